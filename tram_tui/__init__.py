@@ -1,0 +1,1 @@
+"""Watch, step through and debug tabular reinforcement learning in a terminal."""
