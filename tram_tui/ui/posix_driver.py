@@ -1,0 +1,136 @@
+"""Textual's POSIX driver, made to cope with signals, hang-ups and bytes that aren't text."""
+
+import codecs
+import io
+import os
+import re
+import select
+import signal
+import sys
+import termios
+import threading
+from contextlib import suppress
+from typing import Any
+
+from textual._xterm_parser import XTermParser
+from textual.drivers.linux_driver import LinuxDriver
+
+from tram_tui.ui.capabilities import speaks_unicode
+from tram_tui.ui.terminal import TerminalApp
+
+_ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
+_GRACE_SECONDS = 3.0
+_POLL_SECONDS = 0.05
+
+# Mouse, focus and paste reports off; plain keys; line wrap; main screen; cursor.
+_RESTORE = (
+    b"\x1b[?1000l\x1b[?1003l\x1b[?1015l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?2048l"
+    b"\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h"
+)
+
+# A legacy mouse report ends in three raw bytes. Decoded, they can be fewer than three
+# characters, and the parser would then make up the number from the keys that follow.
+_LEGACY_MOUSE = re.compile(rb"\x1b\[M...", re.DOTALL)
+_UNFINISHED_MOUSE = re.compile(rb"\x1b\[(M.{0,2})?\Z", re.DOTALL)
+
+
+class _Keyboard:
+    """Turns the terminal's bytes into text, dropping whatever is not text."""
+
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")
+        self._held = b""
+
+    def decode(self, data: bytes) -> str:
+        data = _LEGACY_MOUSE.sub(b"", self._held + data)
+        unfinished = _UNFINISHED_MOUSE.search(data)
+        cut = unfinished.start() if unfinished else len(data)
+        self._held = data[cut:]
+        return self._decoder.decode(data[:cut])
+
+    def stop_waiting(self) -> None:
+        self._held = b""
+
+
+class _Display(io.FileIO):
+    """Discards output after a hang-up: an error would kill the writer and block the app."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            select.select([], [self], [])  # another program may have left it non-blocking
+            return super().write(data) or 0
+        except OSError:
+            return len(data)
+
+
+class PosixDriver(LinuxDriver):
+    """The driver behind `TerminalApp` everywhere but on Windows."""
+
+    _app: TerminalApp
+
+    def __init__(self, app: TerminalApp, **options: Any) -> None:
+        super().__init__(app, **options)
+        assert sys.__stdout__ is not None
+        # Textual draws on stderr, which may be a log file.
+        self._display = _Display(sys.__stdout__.fileno(), "w", closefd=False)
+        self._encoding = "utf-8" if speaks_unicode() else "ascii"
+        self._file = io.TextIOWrapper(io.BufferedWriter(self._display), self._encoding, "replace")
+        self._earlier_handlers: dict[signal.Signals, Any] = {}
+        self._ending = False
+
+    def start_application_mode(self) -> None:
+        for number in _ENDING_SIGNALS:
+            earlier = signal.signal(number, lambda received, _frame: self._end(received))
+            self._earlier_handlers.setdefault(number, earlier)
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+
+    def close(self) -> None:
+        super().close()
+        for number, handler in self._earlier_handlers.items():
+            signal.signal(number, handler)
+
+    def write(self, data: str) -> None:
+        # Counted here, not in the writer thread, so that a frame's cost is known at once.
+        self._app.bytes_written += len(data.encode(self._encoding, "replace"))
+        super().write(data)
+
+    def run_input_thread(self) -> None:
+        keyboard, parser = _Keyboard(), XTermParser(self._debug)
+        while not self.exit_event.is_set():
+            if not select.select([self.fileno], [], [], _POLL_SECONDS)[0]:
+                keyboard.stop_waiting()
+            elif not (data := self._read()):
+                self._end(signal.SIGHUP)
+                return
+            elif text := keyboard.decode(data):
+                for message in parser.feed(text):
+                    self.process_message(message)
+            for message in parser.tick():
+                self.process_message(message)
+
+    def _read(self) -> bytes:
+        """Waiting input, or nothing once the terminal has gone."""
+        try:
+            return os.read(self.fileno, 4096)
+        except OSError:
+            return b""
+
+    def _end(self, signal_number: int) -> None:
+        if self._ending:
+            return
+        self._ending = True
+        status = 128 + signal_number
+        self._loop.call_soon_threadsafe(self._app.exit, None, status)
+        # The event loop may be stuck: in a long handler, or on a terminal that stopped reading.
+        deadline = threading.Timer(_GRACE_SECONDS, self._abort, [status])
+        deadline.daemon = True
+        deadline.start()
+
+    def _abort(self, status: int) -> None:
+        if self.attrs_before is not None:
+            with suppress(termios.error):
+                termios.tcsetattr(self.fileno, termios.TCSANOW, self.attrs_before)
+        farewell = threading.Thread(target=self._display.write, args=[_RESTORE], daemon=True)
+        farewell.start()
+        farewell.join(_POLL_SECONDS * 4)
+        os._exit(status)
