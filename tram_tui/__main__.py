@@ -1,0 +1,3 @@
+from tram_tui.cli.main import main
+
+main()

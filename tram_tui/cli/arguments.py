@@ -1,0 +1,53 @@
+"""The arguments that commands share: a world, algorithms and settings."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+
+from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.learning.recipe import Recipe
+from tram_tui.learning.settings import OPTIONS
+from tram_tui.options import Option
+from tram_tui.worlds.catalog import BUILT_IN, WORLD_OPTIONS, load_world
+from tram_tui.worlds.world import World
+
+
+def add_world(parser: ArgumentParser, *, optional: bool = False) -> None:
+    parser.add_argument(
+        "world", metavar="WORLD", nargs="?" if optional else None, help=", ".join(BUILT_IN)
+    )
+    add_options(parser, "the world's parameters", WORLD_OPTIONS)
+
+
+def add_learners(parser: ArgumentParser, *, required: bool = True) -> None:
+    parser.add_argument(
+        "--algo",
+        metavar="A",
+        action="append",
+        required=required,
+        help=f"{', '.join(ALGORITHMS)}; settings of its own may follow: sarsa,epsilon=0.2",
+    )
+    add_options(parser, "the learners' settings", OPTIONS)
+
+
+def add_options(parser: ArgumentParser, title: str, options: Iterable[Option]) -> None:
+    group = parser.add_argument_group(title)
+    for option in options:
+        described = f"{option.help}: {option.kind.allowed}"
+        group.add_argument(f"--{option.name}", dest=option.name, metavar="X", help=described)
+
+
+def given(arguments: Namespace, options: Iterable[Option]) -> dict[str, str]:
+    values = {option.name: getattr(arguments, option.name) for option in options}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def world_from(arguments: Namespace) -> World:
+    name = "cliff" if arguments.world is None else arguments.world
+    return load_world(name, given(arguments, WORLD_OPTIONS))
+
+
+def recipe_from(arguments: Namespace, algo: str) -> Recipe:
+    name, *own = re.split(r",\s*(?=[\w-]+=)", algo)
+    shared = given(arguments, OPTIONS)
+    return Recipe(name).choosing(shared).choosing(dict(item.split("=", 1) for item in own))

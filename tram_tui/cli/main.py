@@ -1,0 +1,69 @@
+"""The entry point: picks the command, and turns errors into one line and an exit status."""
+
+import gc
+import os
+import sys
+from argparse import ArgumentParser
+from importlib import import_module
+from io import TextIOWrapper
+from typing import NoReturn
+
+from tram_tui.errors import InputError, quoted
+from tram_tui.options import listed
+
+# A command's module is imported only when it runs, so none slows another's start.
+COMMANDS = {
+    "watch": ("watch", "watch two learners in the terminal (the default)"),
+    "train": ("train", "run one learner without a screen"),
+    "list": ("listing", "name the built-in worlds and algorithms"),
+}
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def run(words: list[str]) -> int:
+    if words[:1] in (["-h"], ["--help"]):
+        print("usage: tram-tui [COMMAND] [options]\n")
+        print("Watch, step through and debug tabular reinforcement learning.\n")
+        print(*(f"  {name:<9}{summary}" for name, (_, summary) in COMMANDS.items()), sep="\n")
+        print("\ntram-tui COMMAND --help lists a command's options.")
+        return 0
+    if words[:1] == ["--version"]:
+        print("tram-tui", import_module("importlib.metadata").version("tram-tui"))
+        return 0
+    if not words or words[0].startswith("-"):
+        words = ["watch", *words]
+    name, *rest = words
+    if name not in COMMANDS:
+        raise InputError(f"there is no command {quoted(name)}: use {listed(COMMANDS)}")
+    module, summary = COMMANDS[name]
+    command = import_module(f"tram_tui.cli.{module}")
+    parser = Parser(prog=f"tram-tui {name}", description=summary, allow_abbrev=False)
+    command.add_arguments(parser)
+    arguments = parser.parse_args(rest)
+    return int(command.run(arguments))
+
+
+def main() -> NoReturn:
+    # Nothing here multiplies big matrices, and starting BLAS's threads delays the first screen.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage.
+    gc.set_threshold(200_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"tram-tui: {error}", file=sys.stderr)
+        status = 2
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    sys.exit(status)

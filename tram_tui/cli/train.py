@@ -1,0 +1,59 @@
+"""`tram-tui train`: the run that the app would show, without a screen."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tram_tui.cli.arguments import add_learners, add_world, recipe_from, world_from
+from tram_tui.cli.output import json_line, print_json
+from tram_tui.debugger.reports import run_report, settings_report, step_report
+from tram_tui.errors import InputError
+from tram_tui.files import replacing
+from tram_tui.learning.learner import Learner
+from tram_tui.learning.loop import Position, has_reached
+from tram_tui.options import written
+from tram_tui.ui.words.numbers import counted
+from tram_tui.ui.words.routes import route_in_words
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_world(parser)
+    add_learners(parser)
+    parser.add_argument("--json", action="store_true", help="print the whole result as JSON")
+    parser.add_argument("--trace", metavar="FILE", type=Path, help="write a JSON line a step")
+
+
+def run(arguments: Namespace) -> int:
+    if len(arguments.algo) > 1:
+        raise InputError("train runs one learner: give --algo once")
+    learner = Learner(world_from(arguments), recipe_from(arguments, arguments.algo[0]))
+    goal = Position(learner.settings.episodes)
+    if arguments.trace:
+        with replacing(arguments.trace) as trace:
+            while not has_reached(learner.step, goal):
+                learner.run(goal, 1)
+                trace.write(json_line(step_report(learner)))
+    learner.run(goal)
+    if arguments.json:
+        print_json(run_report(learner))
+    else:
+        print(_summary(learner))
+    return 0
+
+
+def _summary(learner: Learner) -> str:
+    frame, world, settings = learner.frame(), learner.world, learner.settings
+    returns = learner.history.returns[: frame.finished]
+    recent = min(100, len(returns))
+    used = settings_report(world, settings)
+    lines = [
+        f"{learner.algorithm.title} on {world.title}: "
+        f"{counted(len(returns), 'episode')}, {counted(frame.step.total, 'step')}",
+        "settings: " + ", ".join(f"{name} {written(value)}" for name, value in used.items()),
+        f"mean return: {returns.mean():.2f} overall, {returns[-recent:].mean():.2f} "
+        f"in the last {counted(recent, 'episode')}",
+        f"greedy route: {route_in_words(world, frame.route)}",
+    ]
+    cut = int((learner.history.lengths[: frame.finished] >= settings.max_steps).sum())
+    if cut:
+        lines.append(f"{counted(cut, 'episode')} reached the limit of {settings.max_steps} steps")
+    return "\n".join(lines)

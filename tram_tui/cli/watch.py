@@ -1,0 +1,51 @@
+"""`tram-tui watch`: the app."""
+
+from argparse import ArgumentParser, Namespace
+
+from tram_tui.cli.arguments import add_learners, add_world, recipe_from, world_from
+from tram_tui.debugger.setup import Setup
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.errors import InputError
+from tram_tui.learning.settings import SHARED
+from tram_tui.ui.capabilities import has_terminal, speaks_unicode
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_world(parser, optional=True)
+    add_learners(parser, required=False)
+    parser.add_argument("--ascii", action="store_true", help="draw with ASCII characters only")
+    parser.add_argument("--theme", choices=["dark", "light"], default="dark")
+
+
+def run(arguments: Namespace) -> int:
+    setup = setup_from(arguments)
+    if not has_terminal():
+        raise InputError(
+            "the app needs a terminal; without one, use: tram-tui train cliff --algo sarsa"
+        )
+    from tram_tui.ui.app import TrainerApp
+
+    app = TrainerApp(
+        Timeline(setup),
+        single=len(arguments.algo or ()) == 1,
+        light=arguments.theme == "light",
+        ascii_only=arguments.ascii or not speaks_unicode(),
+    )
+    app.run()
+    return app.return_code or 0
+
+
+def setup_from(arguments: Namespace) -> Setup:
+    """Always two learners. With one asked for, the other runs out of sight until it is wanted."""
+    recipes = [recipe_from(arguments, algo) for algo in arguments.algo or ["sarsa"]]
+    if len(recipes) > 2:
+        raise InputError(f"watch shows two learners at most, not {len(recipes)}")
+    if len(recipes) == 1:
+        partner = "sarsa" if recipes[0].algo == "q-learning" else "q-learning"
+        common = {name: value for name, value in recipes[0].chosen.items() if name in SHARED}
+        recipes.append(recipe_from(arguments, partner).choosing(common))
+    setup = Setup(world_from(arguments), tuple(recipes))
+    for name in SHARED:
+        if setup.settings[0][name] != setup.settings[1][name]:
+            raise InputError(f"the two learners share one {name}: give it as --{name}")
+    return setup

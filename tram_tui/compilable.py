@@ -1,0 +1,41 @@
+"""Marks the functions that run both interpreted and compiled, from one definition.
+
+They are scalar loops over arrays that the caller owns. To give the same bits in both modes they
+use `math`, never NumPy's functions, integer powers or `sum`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Group = TypeVar("Group")
+
+MARKED: list[Callable[..., Any]] = []
+
+
+def compilable(function: Function) -> Function:
+    MARKED.append(function)
+    return function
+
+
+def map_arrays(convert: Callable[[NDArray[Any]], Any], group: Group) -> Group:
+    """An array, or a named tuple of arrays at any depth, with each array converted."""
+    item: Any = group
+    if isinstance(item, np.ndarray):
+        item = convert(item)
+    elif hasattr(item, "_make"):
+        item = item._make([map_arrays(convert, field) for field in item])
+    converted: Group = item
+    return converted
+
+
+def for_interpreter(group: Group) -> Group:
+    """The same memory as views, which Python indexes three times as fast as it does arrays."""
+    return map_arrays(lambda array: array.data, group)

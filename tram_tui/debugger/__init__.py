@@ -1,0 +1,1 @@
+"""A run through time: its learners in step, the changes made to them, and its records."""

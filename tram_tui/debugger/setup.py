@@ -1,0 +1,62 @@
+"""What is being run: a world, and the learners side by side in it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tram_tui.learning.recipe import Recipe, algorithm_for
+from tram_tui.learning.settings import OPTIONS, Settings
+from tram_tui.options import written
+from tram_tui.worlds.world import World
+
+
+@dataclass(frozen=True)
+class Setup:
+    world: World
+    recipes: tuple[Recipe, ...]
+
+    @cached_property
+    def settings(self) -> tuple[Settings, ...]:
+        return tuple(recipe.settings(self.world) for recipe in self.recipes)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """What to call each learner. Two of a kind are numbered."""
+        titles = [algorithm_for(settings).title for settings in self.settings]
+        if len(set(titles)) == len(titles):
+            return tuple(titles)
+        return tuple(f"{title} {index + 1}" for index, title in enumerate(titles))
+
+    def with_recipe(self, index: int, recipe: Recipe) -> "Setup":
+        return replace(self, recipes=(*self.recipes[:index], recipe, *self.recipes[index + 1 :]))
+
+    def fresh(self) -> "Setup":
+        """The same, for a run that starts again from episode 1."""
+        return replace(self, recipes=tuple(Recipe(r.algo, r.chosen) for r in self.recipes))
+
+    def why_reset(self, new: "Setup") -> str | None:
+        """Why the tables cannot be kept through this change, if they cannot."""
+        if new.world.name != self.world.name:
+            return "another world"
+        if not new.world.has_shape_of(self.world):
+            return "another size"
+        for before, after in zip(self.settings, new.settings, strict=True):
+            if before.seed != after.seed:
+                return "another seed"
+            if before.initial_value != after.initial_value:
+                return "another initial value"
+        return None
+
+    def differences(self, new: "Setup") -> list[str]:
+        """Each changed setting's name and new value."""
+        changed = [
+            f"{name} {written(value)}"
+            for name, value in new.world.parameters.items()
+            if self.world.parameters.get(name) != value
+        ]
+        for before, after in zip(self.settings, new.settings, strict=True):
+            changed += [
+                f"{option.name} {written(after[option.name])}"
+                for option in OPTIONS
+                if before[option.name] != after[option.name]
+            ]
+        return list(dict.fromkeys(changed))

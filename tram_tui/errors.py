@@ -1,0 +1,24 @@
+"""The one error that users see, and the cleaning of text that comes from outside."""
+
+import re
+
+# Controls, and the marks that reorder or split a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Outside text as one line that cannot move the cursor or change colours."""
+    return _UNPRINTABLE.sub(lambda found: " " if found[0] in "\t\n\r" else "?", text)
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a one-line message."""
+    text = printable(str(value))
+    return f"'{text}'" if len(text) <= 40 else f"'{text[:37]}...'"
+
+
+class InputError(Exception):
+    """Bad input. The message is one line that names the cause and what is allowed."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message))

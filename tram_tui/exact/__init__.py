@@ -1,0 +1,1 @@
+"""What follows from a known model: routes, values and best policies."""

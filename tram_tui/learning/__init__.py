@@ -1,0 +1,1 @@
+"""Learners: exploration, the update rules and the one step loop."""

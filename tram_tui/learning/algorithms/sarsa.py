@@ -1,0 +1,23 @@
+"""SARSA (Sutton & Barto, section 6.4)."""
+
+from tram_tui.compilable import compilable
+from tram_tui.learning.agent import Agent, Step
+from tram_tui.learning.algorithm import Algorithm
+from tram_tui.learning.updates import DIRECT, nudge
+
+
+@compilable
+def learn(agent: Agent, memory: object, step: Step) -> None:
+    """The target is r + γ·Q(s′,a′)."""
+    ahead = 0.0 if step.terminated else agent.q[step.next_pair]
+    nudge(agent, step, agent.q, step.pair, step.reward, ahead, DIRECT)
+
+
+SARSA = Algorithm(
+    name="sarsa",
+    title="SARSA",
+    summary="learns from the action it really takes next, exploring and all",
+    learn=learn,
+    ahead="Q({state} {action})",
+    looks_ahead=True,
+)

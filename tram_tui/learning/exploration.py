@@ -1,0 +1,135 @@
+"""Choosing an action: ε-greedy, softmax, UCB, or a given policy."""
+
+import math
+
+from tram_tui.compilable import compilable
+from tram_tui.learning.agent import (
+    EPSILON_GREEDY,
+    EXPONENTIAL,
+    GIVEN_POLICY,
+    LINEAR,
+    SOFTMAX,
+    Agent,
+    Knobs,
+    Step,
+)
+from tram_tui.learning.luck import CHOICE, pick, uniform
+
+
+@compilable
+def epsilon_in(knobs: Knobs, episode: int) -> float:
+    """ε in an episode counted from 1. The first episode has had no decay."""
+    if episode <= knobs.burst_until:
+        return 1.0
+    passed = float(episode - 1)
+    if knobs.epsilon_decay == LINEAR:
+        fall = (knobs.epsilon - knobs.epsilon_min) * min(1.0, passed / knobs.decay_episodes)
+        return max(knobs.epsilon_min, knobs.epsilon - fall)
+    if knobs.epsilon_decay == EXPONENTIAL:
+        return max(knobs.epsilon_min, knobs.epsilon * math.pow(knobs.decay_rate, passed))
+    return knobs.epsilon
+
+
+@compilable
+def set_exploration(knobs: Knobs, step: Step) -> None:
+    step.epsilon = epsilon_in(knobs, step.episode)
+    if step.episode <= knobs.burst_until:
+        step.rule = EPSILON_GREEDY
+    else:
+        step.rule = GIVEN_POLICY if step.episode <= knobs.policy_until else knobs.explore
+
+
+@compilable
+def best_value(agent: Agent, state: int) -> float:
+    """max Q(state, ·) over the legal actions."""
+    q, first = agent.q, agent.first_pair[state]
+    best: float = q[first]
+    for pair in range(first + 1, agent.first_pair[state + 1]):
+        value = q[pair]
+        best = value if value > best else best
+    return best
+
+
+@compilable
+def choose(agent: Agent, step: Step, state: int) -> tuple[int, bool]:
+    """A pair, and whether it was exploring. Always one draw, so that learners' luck stays level."""
+    first, last = agent.first_pair[state], agent.first_pair[state + 1]
+    draw = uniform(agent.luck, CHOICE)
+    if step.rule != EPSILON_GREEDY:
+        fill_chances(agent, step, state)
+        pair = first + pick(agent.chances, 0, last - first, draw)
+        return pair, step.rule != GIVEN_POLICY and agent.q[pair] < best_value(agent, state)
+    epsilon = step.epsilon
+    if draw < epsilon:
+        return min(first + int(draw / epsilon * (last - first)), last - 1), last - first > 1
+    return greedy_pair(agent, state, (draw - epsilon) / (1.0 - epsilon)), False
+
+
+@compilable
+def greedy_pair(agent: Agent, state: int, draw: float) -> int:
+    """A best pair. The uniform draw breaks a tie."""
+    q, first, last = agent.q, agent.first_pair[state], agent.first_pair[state + 1]
+    best = best_value(agent, state)
+    chosen, ties = first + 0, 0
+    for pair in range(first, last):
+        if q[pair] == best:
+            chosen, ties = pair, ties + 1
+    if ties > 1:
+        skip = int(draw * ties)
+        for pair in range(first, last):
+            if q[pair] == best:
+                if skip == 0:
+                    return pair
+                skip -= 1
+    return int(chosen)
+
+
+@compilable
+def fill_chances(agent: Agent, step: Step, state: int) -> None:
+    """Puts the probability of each of the state's actions in agent.chances."""
+    first, chances = agent.first_pair[state], agent.chances
+    count = agent.first_pair[state + 1] - first
+    if step.rule == GIVEN_POLICY:
+        for index in range(count):
+            chances[index] = agent.policy[first + index]
+    elif step.rule == SOFTMAX:
+        best, total = best_value(agent, state), 0.0
+        for index in range(count):
+            chances[index] = math.exp((agent.q[first + index] - best) / agent.knobs.temperature)
+            total += chances[index]
+        for index in range(count):
+            chances[index] /= total
+    elif step.rule == EPSILON_GREEDY:
+        for index in range(count):
+            chances[index] = agent.q[first + index]
+        _share_among_best(agent, count, step.epsilon)
+    else:
+        _fill_upper_bounds(agent, first, count)
+        _share_among_best(agent, count, 0.0)
+
+
+@compilable
+def _fill_upper_bounds(agent: Agent, first: int, count: int) -> None:
+    """UCB's Q + c·√(ln N(s) / N(s,a)). An action never tried comes first."""
+    visits = 0
+    for pair in range(first, first + count):
+        visits += agent.visits[pair]
+    doubt = math.log(max(visits, 1))
+    for index in range(count):
+        tried = agent.visits[first + index]
+        bonus = agent.knobs.ucb_c * math.sqrt(doubt / tried) if tried else math.inf
+        agent.chances[index] = agent.q[first + index] + bonus
+
+
+@compilable
+def _share_among_best(agent: Agent, count: int, epsilon: float) -> None:
+    """Turns the scores in agent.chances into ε-greedy probabilities."""
+    chances = agent.chances
+    best, ties = -math.inf, 0
+    for index in range(count):
+        best = max(best, chances[index])
+    for index in range(count):
+        ties += chances[index] == best
+    for index in range(count):
+        share = (1.0 - epsilon) / ties if chances[index] == best else 0.0
+        chances[index] = epsilon / count + share

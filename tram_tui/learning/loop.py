@@ -1,0 +1,123 @@
+"""The one step loop. The app, `train` and every experiment run this."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from tram_tui.compilable import Floats, Ints, compilable
+from tram_tui.exact.routes import LOOPS, route_length
+from tram_tui.learning.agent import NONE, Agent, Step
+from tram_tui.learning.algorithm import Algorithm
+from tram_tui.learning.exploration import choose, set_exploration
+from tram_tui.learning.luck import WORLD, deal_episode, normal, pick, uniform
+from tram_tui.worlds.world import MISHAP, Model
+
+ENDLESS = 2**62
+EPISODES_TO_SETTLE = 10
+
+
+class Position(NamedTuple):
+    """A moment in a run. A step past the episode's last one means its end."""
+
+    episode: int
+    step: int = ENDLESS
+
+
+class History(NamedTuple):
+    """One entry for each finished episode."""
+
+    returns: Floats
+    lengths: Ints
+    mishaps: Ints
+
+
+Loop: TypeAlias = Callable[[Model, Agent, Any, Step, History, Position, int], None]
+
+
+@compilable
+def is_over(step: Step) -> bool:
+    return step.terminated or step.truncated
+
+
+@compilable
+def has_reached(step: Step, goal: Position) -> bool:
+    if step.episode != goal.episode:
+        return step.episode > goal.episode
+    return step.number >= goal.step or is_over(step)
+
+
+@compilable
+def begin_episode(model: Model, agent: Agent, step: Step) -> None:
+    deal_episode(agent.luck)
+    step.episode += 1
+    set_exploration(agent.knobs, step)
+    start = pick(model.start_probability, 0, len(model.start_state), uniform(agent.luck, WORLD))
+    step.next_state = model.start_state[start]
+    step.number = step.updates = step.mishaps = step.event = 0
+    step.state = step.pair = step.next_pair = step.spot = NONE
+    step.terminated = step.truncated = False
+    step.episode_return = 0.0
+
+
+@compilable
+def act(model: Model, agent: Agent, step: Step, pair: int, explored: bool) -> None:
+    """Takes an action, and writes what the world did into the step."""
+    outcome, last = model.first_outcome[pair], model.first_outcome[pair + 1]
+    draw = uniform(agent.luck, WORLD)
+    if last - outcome > 1:
+        outcome = pick(model.probability, outcome, last, draw)
+    reward = model.reward[outcome]
+    if model.reward_sd[outcome] > 0.0:
+        reward += model.reward_sd[outcome] * normal(agent.luck, WORLD)
+    agent.visits[pair] += 1
+    step.number += 1
+    step.total += 1
+    step.state, step.pair, step.explored = step.next_state, pair, explored
+    step.reward, step.next_state, step.next_pair = reward, model.next_state[outcome], NONE
+    step.event, step.spot = model.event[outcome], model.spot[outcome]
+    step.terminated = model.ends[outcome]
+    step.truncated = not step.terminated and step.number >= agent.knobs.max_steps
+    step.updates = 0
+    step.episode_return += reward
+    step.mishaps += step.event & MISHAP != 0
+    step.rewarded |= reward != 0.0
+
+
+@compilable
+def end_episode(model: Model, agent: Agent, step: Step, history: History) -> None:
+    history.returns[step.episode - 1] = step.episode_return
+    history.lengths[step.episode - 1] = step.number
+    history.mishaps[step.episode - 1] = step.mishaps
+    if len(agent.log):
+        route = route_length(model, agent.q)
+        step.route_held = step.route_held + 1 if route == step.route else 1
+        step.route = route
+        step.settled |= route != LOOPS and step.route_held >= EPISODES_TO_SETTLE
+
+
+def make_loop(algorithm: Algorithm) -> Loop:
+    learn, looks_ahead = algorithm.learn, algorithm.looks_ahead
+
+    def run(
+        model: Model,
+        agent: Agent,
+        memory: Any,
+        step: Step,
+        history: History,
+        goal: Position,
+        most_steps: int,
+    ) -> None:
+        while most_steps > 0 and not has_reached(step, goal):
+            if is_over(step):
+                begin_episode(model, agent, step)
+                continue
+            most_steps -= 1
+            if step.next_pair == NONE:
+                step.next_pair, step.next_explored = choose(agent, step, step.next_state)
+            act(model, agent, step, step.next_pair, step.next_explored)
+            if looks_ahead and not step.terminated:
+                step.next_pair, step.next_explored = choose(agent, step, step.next_state)
+            learn(agent, memory, step)
+            if is_over(step):
+                end_episode(model, agent, step, history)
+
+    return run

@@ -1,0 +1,55 @@
+"""A learner as the user asked for it: an algorithm, and only the settings that they chose."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from tram_tui.errors import InputError, quoted
+from tram_tui.learning.algorithm import Algorithm
+from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.learning.settings import OPTIONS, SHARED, Settings
+from tram_tui.options import Values, listed, read_all
+from tram_tui.worlds.world import World
+
+# The settings that come into play with a choice.
+_OPENED_BY = {
+    ("explore", "epsilon-greedy"): ("epsilon", "epsilon-decay"),
+    ("explore", "softmax"): ("temperature",),
+    ("explore", "ucb"): ("ucb-c",),
+    ("epsilon-decay", "linear"): ("epsilon-min", "decay-episodes"),
+    ("epsilon-decay", "exponential"): ("epsilon-min", "decay-rate"),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    algo: str
+    chosen: Values = field(default_factory=dict)
+    burst_until: int = 0  # the last episode of a burst of pure exploration
+
+    def __post_init__(self) -> None:
+        if self.algo not in ALGORITHMS:
+            raise InputError(f"there is no algorithm {quoted(self.algo)}: use {listed(ALGORITHMS)}")
+
+    def choosing(self, given: Mapping[str, object]) -> "Recipe":
+        return replace(self, chosen={**self.chosen, **read_all(OPTIONS, given, "a learner")})
+
+    def settings(self, world: World) -> Settings:
+        return Settings.layered(
+            self.algo,
+            read_all(OPTIONS, world.defaults, world.name),
+            ALGORITHMS[self.algo].defaults,
+            read_all(OPTIONS, world.algorithm_defaults.get(self.algo, {}), world.name),
+            self.chosen,
+        )
+
+
+def algorithm_for(settings: Settings) -> Algorithm:
+    return ALGORITHMS[settings.algo]
+
+
+def settings_in_use(settings: Settings) -> Values:
+    """The settings that make a difference to this learner, by option name."""
+    names = [*algorithm_for(settings).settings, *SHARED]
+    for name in names:
+        names.extend(_OPENED_BY.get((name, str(settings[name])), ()))
+    return {option.name: settings[option.name] for option in OPTIONS if option.name in names}

@@ -1,0 +1,92 @@
+"""The app: its look, and the trainer's screen."""
+
+import gc
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+from rich.segment import Segment
+from textual.app import SystemCommand
+from textual.binding import Binding, BindingType
+from textual.color import Color
+from textual.filter import LineFilter
+from textual.screen import Screen
+from textual.theme import Theme
+
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.ui.draw.look import DARK, LIGHT, Look, ascii_cells, pick_look
+from tram_tui.ui.keys import KEYS
+from tram_tui.ui.screens.trainer import Trainer
+from tram_tui.ui.terminal import TerminalApp
+
+
+class AsciiOnly(LineFilter):
+    """For what Textual's own widgets draw."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(ascii_cells(text), style) for text, style, _ in segments]
+
+
+def _theme(look: Look, dark: bool) -> Theme:
+    ink, paper = look.paper.split(" on ")
+    return Theme(
+        look.theme,
+        primary=look.learners[0],
+        accent=look.learners[1],
+        error=look.alarm.split()[-1],
+        foreground=ink,
+        background=paper,
+        surface=paper,
+        panel=look.row.split()[-1],
+        dark=dark,
+    )
+
+
+class TrainerApp(TerminalApp):
+    TITLE = "tram-tui"
+    CSS_PATH = "app.tcss"
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        *,
+        single: bool = False,
+        light: bool = False,
+        ascii_only: bool = False,
+    ) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        self.register_theme(_theme(DARK, dark=True))
+        self.register_theme(_theme(LIGHT, dark=False))
+        self._light, self._ascii_only = light, ascii_only
+        self._ascii_filters = [AsciiOnly()] if ascii_only else []
+        self.trainer = Trainer(timeline, self._wear_look(), single)
+
+    def get_default_screen(self) -> Screen[Any]:
+        return self.trainer
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._ascii_filters]
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        # Textual's own commands are left out: one of them writes a file.
+        if screen is self.trainer:
+            for key in KEYS:
+                action = self.trainer.command(key.action)
+                yield SystemCommand(key.description.capitalize(), key.shown, action)
+
+    def on_ready(self) -> None:
+        # What start-up made lives for good; collecting it again would only stall a frame.
+        gc.freeze()
+
+    def action_switch_theme(self) -> None:
+        self._light = not self._light
+        self.trainer.wear(self._wear_look())
+
+    def _wear_look(self) -> Look:
+        few = self.console.color_system in ("standard", "windows", None) and not self.is_headless
+        colours = 0 if self.no_color else 16 if few and self.console.is_terminal else 256
+        look = pick_look(colours, self._light, self._ascii_only)
+        self.theme = look.theme
+        return look

@@ -1,0 +1,130 @@
+"""A small line chart in braille dots, for the app and the command line."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tram_tui.compilable import Floats
+from tram_tui.ui.draw.canvas import Canvas
+from tram_tui.ui.words.numbers import fixed, short
+
+_DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
+_ASCII_MARKS = "*o+x#%"
+
+
+class Curve(NamedTuple):
+    name: str
+    ink: str
+    x: Floats
+    y: Floats
+
+
+def smoothed(values: Floats, points: int, window: int) -> tuple[Floats, Floats]:
+    """Up to `points` episode numbers, and the mean of the `window` values that end at each."""
+    ends = np.unique(np.linspace(1, len(values), min(points, len(values))).round().astype(int))
+    starts = np.maximum(ends - window, 0)
+    totals = np.concatenate([[0.0], np.cumsum(values)])
+    return ends.astype(float), (totals[ends] - totals[starts]) / (ends - starts)
+
+
+def value_range(curves: Sequence[Curve]) -> tuple[float, float]:
+    """The first episodes can be a hundred times worse than the rest, and may run off the chart."""
+    every = np.concatenate([curve.y for curve in curves])
+    later = np.concatenate([curve.y[len(curve.y) // 4 :] for curve in curves])
+    every, later = every[np.isfinite(every)], later[np.isfinite(later)]
+    if not len(later):
+        return 0.0, 1.0
+    reach = max(np.ptp(later), np.abs(later).max() / 2)
+    low, high = max(every.min(), later.min() - reach), min(every.max(), later.max() + reach)
+    return (float(low), float(high)) if high - low > 1e-9 * abs(high) else (low - 1, high + 1)
+
+
+def draw_chart(
+    canvas: Canvas,
+    curves: Sequence[Curve],
+    x_name: str,
+    marks: Sequence[float] = (),
+    y_range: tuple[float, float] | None = None,
+) -> None:
+    """Marks are places on the x axis to flag."""
+    look, rows = canvas.look, canvas.height - 1
+    low, high = y_range or value_range(curves)
+    ticks = _ticks(low, high, max(2, rows // 2))
+    left = max(len(short(tick)) for tick in ticks) + 1
+    names = max(look.width(curve.name) for curve in curves) + 1
+    names = names if names <= canvas.width // 3 else 0
+    plot = canvas.part(left, 0, canvas.width - left - names, rows)
+    if plot.width < 4 or rows < 1:
+        return
+    first = min(float(curve.x[0]) for curve in curves)
+    last = max(float(curve.x[-1]) for curve in curves)
+
+    def column_of(x: float) -> int:
+        return round(min(1.0, max(0.0, (x - first) / (last - first or 1))) * (plot.width - 1))
+
+    def row_of(y: float) -> int:
+        return min(rows - 1, max(0, int((high - y) / (high - low) * rows)))
+
+    for y in range(rows):
+        canvas.put(left - 1, y, "│", look.frame)
+    for tick in ticks:
+        canvas.right(left - 1, row_of(tick), short(tick), look.faint)
+        canvas.put(left - 1, row_of(tick), "┤", look.frame)
+    canvas.put(left - 1, rows, "╰" + "─" * plot.width, look.frame)
+    start = canvas.put(left, rows, f" {short(first)} ", look.faint)
+    ending = fixed(last, 0) if last >= 1000 else short(last)
+    ending = canvas.fit([f" {x_name} {ending}", f" {ending}"], canvas.width - start)
+    canvas.right(max(left + plot.width, start + len(ending)), rows, ending, look.faint)
+    for mark in marks:
+        for y in range(rows):
+            plot.put(column_of(mark), y, "┊", look.faint)
+
+    for index, curve in enumerate(curves):
+        x = (curve.x - first) / (last - first or 1)
+        _draw_curve(plot, x, (high - curve.y) / (high - low), curve.ink, index)
+    # Each name stands at the end of its line, so that colour is not all that tells them apart.
+    ranked = sorted(curves, key=lambda curve: -np.nan_to_num(curve.y[-1]))[:rows]
+    y = -1
+    for index, curve in enumerate(ranked):
+        y = min(
+            max(y + 1, row_of(np.nan_to_num(curve.y[-1]).clip(low, high))),
+            rows - len(ranked) + index,
+        )
+        name = canvas.fit([curve.name], canvas.width - left)
+        canvas.put(canvas.width - max(names - 1, look.width(name)), y, name, f"bold {curve.ink}")
+
+
+def _ticks(low: float, high: float, most: int) -> list[float]:
+    """Round numbers within the range."""
+    power = 10.0 ** math.floor(math.log10((high - low) / most))
+    size = next(
+        power * n for n in (1, 2, 2.5, 5, 10, 20) if (high - low) / (power * n) <= most + 0.5
+    )
+    ticks = [n * size for n in range(math.ceil(low / size), math.floor(high / size) + 1)]
+    return ticks if len(ticks) > 1 else [low, high]
+
+
+def _draw_curve(plot: Canvas, x: Floats, y: Floats, ink: str, index: int) -> None:
+    """Both coordinates run from 0 to 1, from the top left."""
+    across, down = (1, 1) if plot.look.ascii_only else (2, 4)
+    width, height = plot.width * across, plot.height * down
+    columns = np.arange(round(x[0] * (width - 1)), round(x[-1] * (width - 1)) + 1)
+    level = np.nan_to_num(np.interp(columns / (width - 1), x, y), nan=2.0).clip(-1, 2)
+    level = (level * (height - 1)).round()
+    # Each column is filled as far as the one before it, so a steep line has no gaps.
+    before = np.concatenate([level[:1], level[:-1]])
+    before += np.sign(level - before)
+    dot_rows = np.arange(height)[:, None]
+    dots = np.zeros((height, width), bool)
+    dots[:, columns] = (dot_rows >= np.minimum(level, before)) & (
+        dot_rows <= np.maximum(level, before)
+    )
+    if plot.look.ascii_only:
+        for row, column in np.argwhere(dots).tolist():
+            plot.put(column, row, _ASCII_MARKS[index % len(_ASCII_MARKS)], ink)
+        return
+    bits = np.einsum("rdca,da->rc", dots.reshape(plot.height, 4, plot.width, 2), _DOT_BITS)
+    for row, column in np.argwhere(bits).tolist():
+        plot.put(column, row, chr(0x2800 + bits.item(row, column)), ink)

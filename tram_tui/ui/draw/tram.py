@@ -1,0 +1,165 @@
+"""The tram: a line of stops, an arc for each hop, and under each stop its chosen action."""
+
+from typing import NamedTuple
+
+from tram_tui.ui.draw.canvas import Canvas, window_start
+from tram_tui.ui.draw.cells import cell_ink, draw_brackets, draw_numbers, rows_for_numbers
+from tram_tui.ui.scene import Subject
+from tram_tui.worlds.tram import TRAM
+from tram_tui.worlds.world import BROKE_DOWN
+
+_LEAST_HEIGHT = 6  # three lanes of arcs, the line, the stops' numbers and their actions
+
+
+class Hop(NamedTuple):
+    rank: int  # lower ones get a lane first, and are drawn on top
+    state: int
+    start: int
+    end: int
+    label: str  # where it goes, when that is out of sight
+
+
+def tram_height(wished: int, most: int) -> int:
+    return min(most, max(_LEAST_HEIGHT, min(wished, 17)))
+
+
+def draw_tram(canvas: Canvas, subject: Subject) -> None:
+    stops = len(subject.world.states)
+    narrowest = max(len(str(stops)) + 1, min(canvas.width // 10, 6), 3)
+    shown = min(stops, canvas.width // narrowest)
+    first = window_start(subject.followed, shown, stops)
+    edges = [index * canvas.width // shown for index in range(shown + 1)]
+    centres = {first + i: (edges[i] + edges[i + 1] - 1) // 2 for i in range(shown)}
+    if shown < stops:
+        _draw_overview(canvas, subject, first, shown)
+        canvas = canvas.part(0, 1, canvas.width, canvas.height - 1)
+    numbers = rows_for_numbers(canvas.width // shown, canvas.height - _LEAST_HEIGHT - 1, 2, 1)
+    padding = int(canvas.height >= 11)
+    line = canvas.height - 3 - numbers - 2 * padding
+    _draw_line(canvas, subject, centres, line)
+    _draw_hops(canvas, subject, centres, line)
+    for index, state in enumerate(centres):
+        column = canvas.part(edges[index], 0, edges[index + 1] - edges[index], canvas.height)
+        column.stands_for(state)
+        cell = column.part(0, line + 1, column.width, canvas.height)
+        _draw_stop(cell, subject, state, numbers, padding)
+
+
+def _draw_overview(canvas: Canvas, subject: Subject, first: int, shown: int) -> None:
+    """The whole line, small: the part in sight, the route's rides and the agent."""
+    look, stops = canvas.look, len(subject.world.states)
+    left = canvas.put(1, 0, "1 ", look.faint)
+    width = canvas.right(canvas.width - 1, 0, f" {stops}", look.faint) - left
+    canvas.put(left, 0, "╌" * width, look.frame)
+    for state in range(first, first + shown):
+        canvas.put(left + state * width // stops, 0, "━", look.faint)
+    for state, pair in subject.on_route.items():
+        if subject.world.pair_action[pair] == TRAM:
+            canvas.put(left + state * width // stops, 0, "T", look.learners[subject.index])
+    canvas.put(left + subject.frame.step.next_state * width // stops, 0, "@", look.strong)
+
+
+def _draw_line(canvas: Canvas, subject: Subject, centres: dict[int, int], y: int) -> None:
+    look, world, step = canvas.look, subject.world, subject.frame.step
+    colour, last = f"bold {look.learners[subject.index]}", len(world.states) - 1
+    if 0 not in centres:
+        canvas.put(0, y, "╌" * min(centres.values()), look.frame)
+    for state, x in centres.items():
+        if state < last:
+            walk, length = world.pairs(state)[0], centres.get(state + 1, canvas.width) - x - 1
+            routed = subject.on_route.get(state) == walk
+            ink = look.strong if step.pair == walk else colour if routed else look.frame
+            canvas.put(x + 1, y, ("━" if routed else "─") * length, ink)
+            if step.pair == walk:
+                canvas.put(x + length, y, "▶", ink)
+        if state == step.next_state:
+            canvas.put(x, y, "@", look.mishap if step.event & BROKE_DOWN else look.agent)
+        else:
+            ink = colour if state in subject.on_route else look.faint
+            canvas.put(x, y, "◉" if state == last else "●", ink)
+
+
+def _hops(subject: Subject, centres: dict[int, int]) -> list[Hop]:
+    hops = []
+    for state, x in centres.items():
+        for pair in subject.world.pairs(state)[1:]:
+            claims = (
+                pair == subject.frame.step.pair,
+                subject.on_route.get(state) == pair,
+                state == subject.view.inspected,
+                True,
+            )
+            arrival = 2 * state + 1
+            label = "" if arrival in centres else f"▸{arrival + 1}"
+            end = centres.get(arrival, x + 1 + len(label))
+            hops.append(Hop(claims.index(True), state, x + 1, end, label))
+    return hops
+
+
+def _draw_hops(canvas: Canvas, subject: Subject, centres: dict[int, int], line: int) -> None:
+    # Lanes go by position, so that arcs stay put; by rank only when they cannot all be drawn.
+    hops = [hop._replace(end=min(hop.end, canvas.width)) for hop in _hops(subject, centres)]
+    lanes = _share_lanes(hops, line)
+    if len(lanes) < len(hops):
+        lanes = _share_lanes(sorted(hops), line)
+    spacing = max(1, min(2, line // (max(lanes.values(), default=0) + 1)))
+    for hop in sorted(lanes, reverse=True):
+        _draw_hop(canvas, subject, hop, line - (lanes[hop] + 1) * spacing, line)
+
+
+def _share_lanes(hops: list[Hop], count: int) -> dict[Hop, int]:
+    lanes: dict[Hop, int] = {}
+    for hop in hops:
+        taken = {
+            n for other, n in lanes.items() if other.start <= hop.end and hop.start <= other.end
+        }
+        if free := set(range(count)) - taken:
+            lanes[hop] = min(free)
+    return lanes
+
+
+def _draw_hop(canvas: Canvas, subject: Subject, hop: Hop, top: int, line: int) -> None:
+    look, step = canvas.look, subject.frame.step
+    broke = hop.rank == 0 and step.event & BROKE_DOWN
+    heavy = subject.on_route.get(hop.state) == subject.world.pairs(hop.state)[TRAM]
+    colour = f"bold {look.learners[subject.index]}"
+    ink = look.alarm if broke else (look.strong, colour, "", look.frame)[hop.rank]
+    rise, across, fall, side = "┏━┓┃" if heavy else "╭─╮│"
+    span = hop.end - hop.start - 1
+    if hop.label:
+        start = min(hop.start, canvas.width - 1)
+        end = canvas.put(start, top, rise + hop.label, look.faint if hop.rank == 3 else ink)
+        if end > canvas.width:  # no room on the right: the label goes on the left
+            canvas.put(start, top, "╮".ljust(len(hop.label)), ink)
+            canvas.right(start, top, hop.label[1:], look.faint if hop.rank == 3 else ink)
+    else:
+        canvas.put(hop.start, top, rise + across * span + fall, ink)
+        if hop.rank < 3 and span > 0:
+            canvas.put(hop.start + (span + 1) // 2, top, "▶", ink)
+    for y in range(top + 1, line):
+        for x in (hop.start,) if hop.label else (hop.start, hop.end):
+            canvas.put(x, y, side, ink)
+    if broke:
+        said = " ✗ broke down " if span >= 16 and not hop.label else "✗"
+        canvas.put(hop.start + (len(said) > 1), top, said, look.mishap)
+
+
+def _draw_stop(cell: Canvas, subject: Subject, state: int, numbers: int, padding: int) -> None:
+    look, world = cell.look, subject.world
+    best = [world.action_of(pair) for pair in subject.best_pairs(state)]
+    ink = cell_ink(look, subject, state) if best else look.goal
+    if not best:
+        forms = ["end", "G"]
+    elif len(best) == 1:
+        forms = [best[0], "T" if best == ["tram"] else "w"]
+    else:
+        forms = ["tie", "="] if subject.visited[state] else ["."]
+    body = cell.part(0, 1, cell.width, cell.height - 1)
+    looked_at = state == subject.view.inspected
+    cell.centre(0, world.states[state], look.strong if looked_at else "")
+    body.fill(ink)
+    body.centre(padding, forms[0] if cell.width >= 6 else forms[-1], ink)
+    below = body.part(0, padding + 1, cell.width, numbers)
+    draw_numbers(below, subject, state, numbers, ink, lambda pair: "wT"[world.pair_action[pair]])
+    if looked_at:
+        draw_brackets(body, padding, ink)

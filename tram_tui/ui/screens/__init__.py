@@ -1,0 +1,1 @@
+"""The trainer's screen, and the dialogs over it."""

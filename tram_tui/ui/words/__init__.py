@@ -1,0 +1,1 @@
+"""Sentences and numbers, worked out from a run."""

@@ -1,0 +1,59 @@
+"""What the screen says when the user changes the run."""
+
+from tram_tui.debugger.setup import Setup
+from tram_tui.exact.routes import Route
+from tram_tui.learning.learner import Frame
+from tram_tui.ui.words.numbers import chance, counted
+
+_OFFERS = "Press r for a fresh table, or z for a burst of exploration."
+
+
+def switched(before: Frame, after: Frame) -> str:
+    old, new = before.algorithm, after.algorithm
+    if not before.step.total:
+        return f"{old.title} is now {new.title}, which {new.summary}."
+    if new.off_policy and not old.off_policy:
+        expect = "Expect the route to stay put: the entries off it are stale, and rarely visited."
+    elif old.off_policy and not new.off_policy:
+        expect = (
+            "Expect the route to break and loop for a while, as it learns what exploring costs."
+        )
+    else:
+        expect = f"It {new.summary}."
+    return f"{old.title} is now {new.title}, with the table kept. {expect} {_OFFERS}"
+
+
+def changed(before: Setup, after: Setup, frames: tuple[Frame, ...]) -> str:
+    said = f"Now {', '.join(before.differences(after))}. The tables are kept."
+    for was, frame in zip(before.settings, frames, strict=True):
+        now = frame.settings
+        moved = (was.epsilon, was.epsilon_decay) != (now.epsilon, now.epsilon_decay)
+        if moved and frame.step.epsilon != now.epsilon:
+            return (
+                f"{said} Decay counts from episode 1, so ε is already "
+                f"{chance(frame.step.epsilon)}; r starts again."
+            )
+    return said
+
+
+def restarted(reason: str) -> str:
+    return f"Reset for {reason}: fresh tables, from episode 1."
+
+
+def burst_over(name: str, episodes: int, before: Route, after: Frame) -> str:
+    def told(route: Route) -> str:
+        return "a loop" if route.loops else counted(len(route.pairs), "step")
+
+    if before == after.route:
+        result = "its route is the same"
+    elif told(before) == told(after.route):
+        result = "its route moved"
+    else:
+        result = f"its route moved from {told(before)} to {told(after.route)}"
+    lesson = (
+        "It is off-policy, so it learns the best route even from random moves."
+        if after.algorithm.off_policy
+        else "It is on-policy, so it has learned the worth of acting at random: play on to see "
+        "the route settle."
+    )
+    return f"After {episodes} episodes of {name} at ε = 1, {result}. {lesson}"

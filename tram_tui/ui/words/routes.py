@@ -1,0 +1,28 @@
+"""A route in words."""
+
+from itertools import groupby
+
+from tram_tui.exact.routes import Route
+from tram_tui.learning.learner import Frame
+from tram_tui.ui.words.numbers import counted
+from tram_tui.worlds.world import World
+
+_MOST_LEGS = 12
+
+
+def route_caption(frame: Frame) -> str:
+    """Early routes come and go, so none is named until one has held for a while."""
+    if not frame.step.settled:
+        return "still learning"
+    if frame.route.loops:
+        return "route loops"
+    steps = counted(len(frame.route.pairs), "step")
+    return f"route falls in {steps}" if frame.route.falls else f"route {steps}"
+
+
+def route_in_words(world: World, route: Route) -> str:
+    runs = [(action, len(list(run))) for action, run in groupby(map(world.action_of, route.pairs))]
+    legs = [action if times == 1 else f"{action} x{times}" for action, times in runs]
+    shown = ", ".join(legs[:_MOST_LEGS]) + (", ..." if len(legs) > _MOST_LEGS else "")
+    length = "loops" if route.loops else counted(len(route.pairs), "step")
+    return f"{length}{', into a hole' if route.falls else ''} ({shown})"

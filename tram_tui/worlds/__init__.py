@@ -1,0 +1,1 @@
+"""Finite Markov decision processes: built-in ones, and loaders for users' own."""

@@ -1,0 +1,91 @@
+"""From a list of outcomes to a checked model. Compiled code checks no index, so this must."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from tram_tui.compilable import Ints
+from tram_tui.errors import InputError, quoted
+from tram_tui.worlds.world import Model
+
+PROBABILITY_SLACK = 0.005
+
+
+class Outcomes(NamedTuple):
+    """Columns with a row for each outcome, in any order. A scalar stands for a whole column."""
+
+    state: ArrayLike
+    action: ArrayLike
+    next_state: ArrayLike
+    probability: ArrayLike
+    reward: ArrayLike
+    ends: ArrayLike
+    reward_sd: ArrayLike = 0.0
+    event: ArrayLike = 0
+    intended: ArrayLike = False
+    spot: ArrayLike = -1
+
+
+def assemble(
+    states: Sequence[str],
+    actions: Sequence[str],
+    outcomes: Outcomes,
+    starts: ArrayLike,
+    start_weights: ArrayLike = 1.0,
+) -> tuple[Model, Ints]:
+    """The model, and each pair's action."""
+    key = np.asarray(outcomes.state, np.int64) * len(actions) + np.asarray(outcomes.action, int)
+    keys, pair = np.unique(key, return_inverse=True)
+    pair_state, pair_action = np.divmod(keys, len(actions))
+    weight = np.broadcast_to(np.asarray(outcomes.probability, float), key.shape)
+    total = np.bincount(pair, weight)
+    for wrong in np.flatnonzero(~(np.abs(total - 1) <= PROBABILITY_SLACK + 1e-12))[:1]:
+        raise InputError(
+            f"the probabilities of {quoted(actions[pair_action[wrong]])} in state "
+            f"{quoted(states[pair_state[wrong]])} add up to {total[wrong]:.6g}, not 1"
+        )
+
+    order = np.argsort(pair, kind="stable")
+    order = order[weight[order] > 0]
+    pair = pair[order]
+
+    def column(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+        return np.broadcast_to(np.asarray(values, dtype), key.shape)[order]
+
+    next_state, ends = column(outcomes.next_state, np.int32), column(outcomes.ends, bool)
+    probability = weight[order] / total[pair]
+    first_pair = np.searchsorted(pair_state, np.arange(len(states) + 1)).astype(np.int32)
+    first_outcome = np.searchsorted(pair, np.arange(len(keys) + 1)).astype(np.int32)
+    start_state = np.asarray(starts, np.int32)
+    start_weight = np.broadcast_to(np.asarray(start_weights, float), start_state.shape)
+    _require_a_way_on(states, first_pair, start_state, next_state[~ends])
+
+    # A route takes the intended outcome, or else the likeliest that leaves the state.
+    leaves = ends | (next_state != pair_state[pair])
+    rank = probability + 2.0 * leaves + 4.0 * column(outcomes.intended, bool)
+    top = np.flatnonzero(rank == np.maximum.reduceat(rank, first_outcome[:-1])[pair])
+    model = Model(
+        first_pair=first_pair,
+        first_outcome=first_outcome,
+        route_outcome=top[np.searchsorted(top, first_outcome[:-1])].astype(np.int32),
+        next_state=next_state,
+        probability=probability,
+        reward=column(outcomes.reward, float),
+        reward_sd=column(outcomes.reward_sd, float),
+        ends=ends,
+        event=column(outcomes.event, np.uint8),
+        spot=column(outcomes.spot, np.int32),
+        start_state=start_state,
+        start_probability=start_weight / start_weight.sum(),
+    )
+    return model, pair_action.astype(np.int32)
+
+
+def _require_a_way_on(states: Sequence[str], first_pair: Ints, starts: Ints, entered: Ints) -> None:
+    if not len(starts):
+        raise InputError("there is no start")
+    stood_on = np.concatenate([starts, entered])
+    for state in stood_on[np.diff(first_pair)[stood_on] == 0][:1]:
+        raise InputError(f"state {quoted(states[state])} has no way on: it has no action")

@@ -1,0 +1,142 @@
+"""A finite MDP as flat arrays, with its labels and the layout of its picture."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tram_tui.compilable import Flags, Floats, Ints, for_interpreter
+from tram_tui.options import Option, Values
+
+# What to call an outcome. They are bits, because one move can both slip and fall.
+FELL, SLIPPED, BROKE_DOWN, BLOWN, BLOCKED = 1, 2, 4, 8, 16
+EVENT_NAMES = {
+    SLIPPED: "slipped",
+    BLOWN: "blown",
+    BLOCKED: "blocked",
+    FELL: "fell",
+    BROKE_DOWN: "broke down",
+}
+MISHAP = FELL | BROKE_DOWN
+
+
+class Model(NamedTuple):
+    """The rules. A pair is a state with one legal action; an end state has no pairs."""
+
+    first_pair: Ints  # state s owns pairs first_pair[s] to first_pair[s + 1]
+    first_outcome: Ints  # pair p owns outcomes first_outcome[p] to first_outcome[p + 1]
+    route_outcome: Ints  # by pair: the outcome that a drawn route follows
+    next_state: Ints
+    probability: Floats
+    reward: Floats
+    reward_sd: Floats
+    ends: Flags
+    event: Ints
+    spot: Ints  # on a grid, the cell that the move landed on, before any restart
+    start_state: Ints
+    start_probability: Floats
+
+
+class Tile(NamedTuple):
+    """What a character of a map means."""
+
+    start: bool = False
+    wall: bool = False
+    reward: float | None = None  # paid on entering, in place of the step reward
+    end: bool = False
+    restart: bool = False
+    exit: float | None = None  # the only action here is "exit", which pays this and ends
+
+
+@dataclass(frozen=True, eq=False)
+class GridLayout:
+    rows: tuple[str, ...]
+    tiles: Mapping[str, Tile]
+    wind: tuple[int, ...]  # by column; empty for none
+    state_at: Ints  # by row and column; -1 where no agent can stand
+    cell_of: Ints  # by state: row * width + column
+
+
+@dataclass(frozen=True)
+class TramLayout:
+    """State i is stop i + 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    name: str  # as typed: a built-in name or a path
+    title: str
+    rules: str  # a few plain sentences
+    model: Model
+    states: tuple[str, ...]
+    actions: tuple[str, ...]
+    pair_action: Ints  # by pair: an index into actions
+    layout: GridLayout | TramLayout | None = None
+    options: tuple[Option, ...] = ()  # the parameters that it takes
+    parameters: Values = field(default_factory=dict)  # their values
+    defaults: Values = field(default_factory=dict)  # for learners' settings
+    algorithm_defaults: Mapping[str, Values] = field(default_factory=dict)
+    policies: Mapping[str, Floats] = field(default_factory=dict)  # a probability for each pair
+
+    @property
+    def pair_count(self) -> int:
+        return len(self.pair_action)
+
+    @cached_property
+    def pair_state(self) -> Ints:
+        return np.repeat(np.arange(len(self.states)), np.diff(self.model.first_pair))
+
+    @cached_property
+    def most_actions(self) -> int:
+        return int(np.diff(self.model.first_pair).max())
+
+    @cached_property
+    def model_view(self) -> Model:
+        return for_interpreter(self.model)
+
+    @cached_property
+    def acting_states(self) -> Ints:
+        return np.flatnonzero(np.diff(self.model.first_pair))
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        return float(self.model.reward.min()), float(self.model.reward.max())
+
+    def best_by_state(self, by_pair: Floats | Ints) -> Floats:
+        """The largest of each state's values; 0 for an end state."""
+        best = np.zeros(len(self.states))
+        firsts = self.model.first_pair[self.acting_states]
+        best[self.acting_states] = np.maximum.reduceat(by_pair, firsts)
+        return best
+
+    def pairs(self, state: int) -> range:
+        first_pair = self.model_view.first_pair
+        return range(first_pair[state], first_pair[state + 1])
+
+    def action_of(self, pair: int) -> str:
+        return self.actions[self.pair_action.item(pair)]
+
+    def state_of(self, pair: int) -> str:
+        return self.states[self.pair_state.item(pair)]
+
+    def by_name(self, values: Floats) -> dict[str, dict[str, float]]:
+        """One value for each pair, as {state: {action: value}}."""
+        table: dict[str, dict[str, float]] = {}
+        columns = self.pair_state.tolist(), self.pair_action.tolist(), values.tolist()
+        for state, action, value in zip(*columns, strict=True):
+            table.setdefault(self.states[state], {})[self.actions[action]] = value
+        return table
+
+    def has_shape_of(self, other: "World") -> bool:
+        """Whether a table learned there means the same here."""
+        return other is self or (
+            (self.states, self.actions) == (other.states, other.actions)
+            and np.array_equal(self.model.first_pair, other.model.first_pair)
+            and np.array_equal(self.pair_action, other.pair_action)
+        )
+
+
+def event_names(event: int) -> list[str]:
+    return [name for bit, name in EVENT_NAMES.items() if event & bit]
