@@ -1,0 +1,150 @@
+"""Remake screenshots/ from the real app: python -m tests.screenshots [NAME]...
+
+Needs Pillow, and matplotlib for its copy of DejaVu.
+"""
+
+import argparse
+import unicodedata
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import matplotlib
+import pyte
+from PIL import Image, ImageDraw, ImageFont
+
+from tests.terminal import TRAM_TUI, Terminal
+
+
+class Shot(NamedTuple):
+    name: str
+    size: tuple[int, int]
+    arguments: str  # to `tram-tui watch`
+    keys: str  # separated by spaces
+    shows: str  # text that says the keys have done their work
+
+
+SHOTS = [
+    Shot("cliff", (80, 24), "cliff", "f f f f f", "episode 500"),
+    Shot("cliff-large", (120, 40), "cliff", "f f f f f", "episode 500"),
+    Shot("cliff-light", (80, 24), "cliff --theme light", "f f f f f", "episode 500"),
+    Shot("tram", (80, 24), "tram", "f f", "episode 200"),
+]
+
+FONT_SIZE, WIDTH, HEIGHT, BASELINE, MARGIN = 20, 12, 24, 18, 12  # pixels
+FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
+
+# pyte's names for the 16 colours, with xterm's values. It misspells one as a background.
+_NAMES = ["black", "red", "green", "brown", "blue", "magenta", "cyan", "white"]
+_PLAIN = ["000000", "cd0000", "00cd00", "cdcd00", "0000ee", "cd00cd", "00cdcd", "e5e5e5"]
+_BRIGHT = ["7f7f7f", "ff0000", "00ff00", "ffff00", "5c5cff", "ff00ff", "00ffff", "ffffff"]
+PALETTE = dict(zip(_NAMES + [f"bright{name}" for name in _NAMES], _PLAIN + _BRIGHT, strict=True))
+PALETTE["bfightmagenta"] = PALETTE["brightmagenta"]
+
+BRAILLE_DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]  # by bit
+OVERSAMPLE = 4
+
+
+def capture(shot: Shot) -> pyte.Screen:
+    command = [*TRAM_TUI, "watch", *shot.arguments.split()]
+    with Terminal(command, shot.size, {"COLORTERM": "truecolor"}) as terminal:
+        terminal.wait_for("q quit")
+        for key in shot.keys.split():
+            terminal.press(key)
+            terminal.settle(0.3)
+        terminal.wait_for(shot.shows, "paused")
+        terminal.settle(0.5)
+        return terminal.screen
+
+
+def draw(screen: pyte.Screen) -> Image.Image:
+    size = (screen.columns * WIDTH + 2 * MARGIN, screen.lines * HEIGHT + 2 * MARGIN)
+    cells = {
+        (x, y): screen.buffer[y][x] for y in range(screen.lines) for x in range(screen.columns)
+    }
+    papers = [_colours(cell)[1] for cell in cells.values()]
+    image = Image.new("RGB", size, max(sorted(set(papers)), key=papers.count))
+    for (x, y), cell in cells.items():
+        left, top = MARGIN + x * WIDTH, MARGIN + y * HEIGHT
+        ink, paper = _colours(cell)
+        image.paste(paper, (left, top, left + WIDTH, top + HEIGHT))
+        if cell.underscore:
+            image.paste(ink, (left, top + BASELINE + 2, left + WIDTH, top + BASELINE + 3))
+    # Glyphs go on last, because some overhang their cells.
+    for (x, y), cell in cells.items():
+        if cell.data.strip():
+            mask = _glyph(cell.data, cell.bold)
+            left = MARGIN + x * WIDTH - (mask.width - WIDTH) // 2
+            image.paste(_colours(cell)[0], (left, MARGIN + y * HEIGHT), mask)
+    return image
+
+
+def _colours(cell: pyte.screens.Char) -> tuple[str, str]:
+    ink, paper = (
+        "#" + (default if name == "default" else PALETTE.get(name, name))
+        for name, default in ((cell.fg, PALETTE["white"]), (cell.bg, PALETTE["black"]))
+    )
+    return (paper, ink) if cell.reverse else (ink, paper)
+
+
+@cache
+def _glyph(text: str, bold: bool) -> Image.Image:
+    """A mask, one cell high and centred on the cell."""
+    name = unicodedata.name(text[0], "")
+    if name.startswith("BRAILLE"):
+        return _braille(ord(text[0]) & 0xFF)
+    if "\u2500" <= text <= "\u259f":
+        return _tile(text)
+    mask = Image.new("L", (3 * WIDTH, HEIGHT))
+    font = _font("DejaVuSansMono-Bold" if bold else "DejaVuSansMono")
+    if bytes(font.getmask(text)) == bytes(font.getmask("\uffff")):  # the font lacks it
+        font = _font("DejaVuSans")
+    ImageDraw.Draw(mask).text((mask.width / 2, BASELINE), text, 255, font, anchor="ms")
+    return mask
+
+
+def _tile(character: str) -> Image.Image:
+    """A line or a block, cut to the full block's outline and stretched so that neighbours join."""
+    font = _font("DejaVuSansMono", 200)
+
+    def outline(text: str) -> Image.Image:
+        canvas = Image.new("L", (300, 400))
+        ImageDraw.Draw(canvas).text((50, 50), text, 255, font)
+        return canvas
+
+    left, top, right, bottom = outline("█").getbbox()
+    inside = (left + 3, top + 3, right - 3, bottom - 3)
+    return outline(character).resize((WIDTH, HEIGHT), Image.Resampling.BOX, inside)
+
+
+def _braille(bits: int) -> Image.Image:
+    mask = Image.new("L", (WIDTH * OVERSAMPLE, HEIGHT * OVERSAMPLE))
+    for bit, (column, row) in enumerate(BRAILLE_DOTS):
+        if bits >> bit & 1:
+            centre = ((column + 0.5) * mask.width / 2, (row + 0.5) * mask.height / 4)
+            ImageDraw.Draw(mask).circle(centre, mask.width / 6, 255)
+    return mask.reduce(OVERSAMPLE)
+
+
+@cache
+def _font(name: str, size: int = FONT_SIZE) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(FONTS / f"{name}.ttf", size)
+
+
+def main() -> None:
+    shots = {shot.name: shot for shot in SHOTS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(shots))
+    parser.add_argument("--folder", type=Path, default=Path(__file__).parents[1] / "screenshots")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in shots]:
+        parser.error(f"no shot is called {unknown[0]}; choose from {', '.join(shots)}")
+    options.folder.mkdir(parents=True, exist_ok=True)
+    for name in options.names or shots:
+        path = options.folder / f"{name}.png"
+        draw(capture(shots[name])).save(path, optimize=True)
+        print(path)
+
+
+if __name__ == "__main__":
+    main()
