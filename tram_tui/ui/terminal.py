@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from collections.abc import Sequence
 from typing import Any
 
 from rich.console import RenderableType
@@ -9,6 +10,9 @@ from rich.text import Text
 from textual import constants
 from textual.app import App
 from textual.driver import Driver
+from textual.filter import LineFilter, Monochrome, NoColor
+
+_NO_COLOR = NoColor()
 
 
 class TerminalApp(App[None]):
@@ -23,6 +27,11 @@ class TerminalApp(App[None]):
         from tram_tui.ui.posix_driver import PosixDriver  # needs termios, which Windows lacks
 
         return PosixDriver
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        # Under NO_COLOR Textual paints in greys, and turns the default colours black on black.
+        filters = super().get_line_filters()
+        return [_NO_COLOR if isinstance(each, Monochrome) else each for each in filters]
 
     def run(self, **options: Any) -> None:
         """Run the app. Raises SystemExit after a crash (1) or a signal (128 + its number)."""
