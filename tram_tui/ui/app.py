@@ -2,18 +2,19 @@
 
 import gc
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from rich.segment import Segment
 from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.color import Color
-from textual.filter import LineFilter
+from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
-from textual.theme import Theme
+from textual.theme import BUILTIN_THEMES, Theme
 
 from tram_tui.debugger.timeline import Timeline
-from tram_tui.ui.draw.look import DARK, LIGHT, Look, ascii_cells, pick_look
+from tram_tui.ui.draw.look import Look, ascii_cells, pick_look
 from tram_tui.ui.keys import KEYS
 from tram_tui.ui.screens.trainer import Trainer
 from tram_tui.ui.terminal import TerminalApp
@@ -27,6 +28,12 @@ class AsciiOnly(LineFilter):
 
 
 def _theme(look: Look, dark: bool) -> Theme:
+    if "default" in look.paper:
+        first, second = (f"ansi_{ink}" for ink in look.learners)
+        stock = BUILTIN_THEMES["ansi-dark" if dark else "ansi-light"]
+        cursor = {f"block-cursor-{part}ground": "ansi_default" for part in ("fore", "back")}
+        variables = {**stock.variables, **cursor, "block-cursor-text-style": "bold reverse"}
+        return replace(stock, name=look.theme, primary=first, accent=second, variables=variables)
     ink, paper = look.paper.split(" on ")
     return Theme(
         look.theme,
@@ -57,24 +64,25 @@ class TrainerApp(TerminalApp):
     ) -> None:
         super().__init__()
         self.animation_level = "none"
-        self.register_theme(_theme(DARK, dark=True))
-        self.register_theme(_theme(LIGHT, dark=False))
         self._light, self._ascii_only = light, ascii_only
         self._ascii_filters = [AsciiOnly()] if ascii_only else []
+        self._no_colour = [NoColor()]
         self.trainer = Trainer(timeline, self._wear_look(), single)
 
     def get_default_screen(self) -> Screen[Any]:
         return self.trainer
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._ascii_filters]
+        # Under NO_COLOR, Textual's own filter would draw the terminal's default colours as black.
+        colours = self._no_colour if self.no_color else super().get_line_filters()
+        return [*colours, *self._ascii_filters]
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         # Textual's own commands are left out: one of them writes a file.
         if screen is self.trainer:
             for key in KEYS:
                 action = self.trainer.command(key.action)
-                yield SystemCommand(key.description.capitalize(), key.shown, action)
+                yield SystemCommand(f"{key.description}  ({key.shown})", "", action)
 
     def on_ready(self) -> None:
         # What start-up made lives for good; collecting it again would only stall a frame.
@@ -88,5 +96,6 @@ class TrainerApp(TerminalApp):
         few = self.console.color_system in ("standard", "windows", None) and not self.is_headless
         colours = 0 if self.no_color else 16 if few and self.console.is_terminal else 256
         look = pick_look(colours, self._light, self._ascii_only)
+        self.register_theme(_theme(look, dark=not self._light))
         self.theme = look.theme
         return look

@@ -16,7 +16,7 @@ def learn(agent: Agent, memory: object, step: Step) -> None:
 SARSA = Algorithm(
     name="sarsa",
     title="SARSA",
-    summary="learns from the action it really takes next, exploring and all",
+    summary="learns from the action that it really takes next, even a random one",
     learn=learn,
     ahead="Q({state} {action})",
     looks_ahead=True,

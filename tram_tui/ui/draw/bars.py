@@ -5,8 +5,8 @@ from collections.abc import Callable
 from tram_tui.learning.learner import Frame
 from tram_tui.ui.draw.canvas import Canvas, Span
 from tram_tui.ui.keys import KEYS
-from tram_tui.ui.scene import Scene
-from tram_tui.ui.words.numbers import chance, short
+from tram_tui.ui.scene import Scene, Subject
+from tram_tui.ui.words.numbers import chance, fixed, short
 from tram_tui.ui.words.story import story
 from tram_tui.worlds.world import FELL, TramLayout
 
@@ -56,10 +56,12 @@ def _joined(items: list[list[Span]], gap: str, canvas: Canvas) -> list[Span]:
     return [span for item in items for span in [(gap, canvas.look.faint), *item]][1:]
 
 
-def draw_story(canvas: Canvas, scene: Scene) -> None:
+def draw_story(canvas: Canvas, scene: Scene, has_table: bool) -> None:
     look, notice = canvas.look, scene.report.notice
     text = canvas.part(1, 0, canvas.width - 2, canvas.height)
-    if notice:
+    if scene.view.inspected is not None and not has_table:
+        text.paragraph(0, _inspection(scene.focused))
+    elif notice:
         text.paragraph(0, notice.text, look.alarm if notice.is_error else look.strong)
     elif scene.view.welcome:
         legend = text.part(0, 0, text.width, text.height - 1)
@@ -68,6 +70,17 @@ def draw_story(canvas: Canvas, scene: Scene) -> None:
         text.put(0, row, text.fit(forms), look.strong)
     else:
         text.paragraph(0, _aside(scene) or story(scene.report.snapshot))
+
+
+def _inspection(subject: Subject) -> str:
+    """The table's row for the inspected state, where there is no room for the table."""
+    world, agent, state = subject.world, subject.frame.agent, subject.attention
+    entries = [
+        f"{world.action_of(pair)} {fixed(agent.q[pair], subject.decimals)} "
+        f"(P {chance(round(likely, 3))}, n {agent.visits[pair]})"
+        for pair, likely in zip(world.pairs(state), subject.frame.chances(state), strict=True)
+    ]
+    return f"{world.states[state]}: {', '.join(entries) or 'an end state, worth 0'}"
 
 
 def _legend(scene: Scene) -> str:

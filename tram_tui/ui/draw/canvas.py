@@ -117,6 +117,11 @@ class Canvas:
         """Writes a title into the frame."""
         return self.put(2, y, f" {self.fit(forms, self.width - 6 - spare)} ", ink)
 
+    def inked(self, x: int, y: int) -> int:
+        """How many cells of a row are not blank, from a column on."""
+        chars = self.chars[self._top + y][self._left + x : self._left + self.width]
+        return len(chars) - chars.count(" ")
+
     def stands_for(self, state: int) -> None:
         self.targets.append((Box(self._left, self._top, self.width, self.height), state))
 

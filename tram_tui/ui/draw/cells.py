@@ -1,6 +1,7 @@
 """What the pictures share: how a state's cell is inked, and the numbers inside it."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from tram_tui.ui.draw.canvas import Canvas
 from tram_tui.ui.draw.look import Look
@@ -14,30 +15,38 @@ def cell_ink(look: Look, subject: Subject, state: int) -> str:
     return look.shade(subject.heat(state)) if subject.visited[state] else look.unvisited
 
 
-def rows_for_numbers(width: int, height: int, actions: int, label_width: int) -> int:
-    """How many rows of numbers a cell has room for: one for each action, one, or none."""
-    if height >= actions and width >= label_width + 6:
-        return actions
-    return 1 if height >= 1 and width >= 4 else 0
+class Numbers(NamedTuple):
+    """What every cell of a picture has room for, so that they all read alike."""
+
+    rows: int  # one for each action, one for the state's value, or none
+    digits: int
+
+    @classmethod
+    def fitting(cls, width: float, height: int, actions: int) -> "Numbers":
+        if height >= actions > 1 and width >= 7:
+            return cls(actions, min(max(int(width) - 3, 5), 7))
+        return cls(int(height >= 1 and width >= 4), min(round(width) - 1, 7))
 
 
 def draw_numbers(
-    cell: Canvas, subject: Subject, state: int, rows: int, ink: str, label: Callable[[int], str]
+    cell: Canvas,
+    subject: Subject,
+    state: int,
+    numbers: Numbers,
+    ink: str,
+    label: Callable[[int], str],
 ) -> None:
     """The state's value, or all of its Q-values with the best in bold."""
-    if not rows or not subject.visited[state]:
+    if not numbers.rows or not subject.visited[state]:
         return
-    light = f"{ink} not bold"
-    if rows == 1:
-        worth = subject.values.item(state)
-        cell.centre(0, fixed(worth, subject.decimals, max(3, cell.width - 1)), light)
+    light, digits = f"{ink} not bold", min(numbers.digits, cell.width - 1)
+    if numbers.rows == 1:
+        cell.centre(0, fixed(subject.values.item(state), subject.decimals, digits), light)
         return
-    best, pairs = subject.best_pairs(state), subject.world.pairs(state)
-    name_width = max(cell.look.width(label(pair)) for pair in pairs)
-    room = min(cell.width - name_width - 1, 7)
-    for y, pair in enumerate(pairs):
-        value = fixed(subject.frame.agent.q.item(pair), subject.decimals, room - (room > 5))
-        cell.centre(y, f"{label(pair)}{value:>{room}}", f"{ink} bold" if pair in best else light)
+    best = subject.best_pairs(state)
+    for y, pair in enumerate(subject.world.pairs(state)):
+        value = fixed(subject.frame.agent.q.item(pair), subject.decimals, digits)
+        cell.centre(y, f"{label(pair)}{value:>{digits}}", f"{ink} bold" if pair in best else light)
 
 
 def draw_brackets(cell: Canvas, y: int, ink: str) -> None:

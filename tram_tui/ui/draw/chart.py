@@ -17,6 +17,7 @@ _ASCII_MARKS = "*o+x#%"
 class Curve(NamedTuple):
     name: str
     ink: str
+    order: int  # picks its mark, in ASCII
     x: Floats
     y: Floats
 
@@ -51,11 +52,9 @@ def draw_chart(
     """Marks are places on the x axis to flag."""
     look, rows = canvas.look, canvas.height - 1
     low, high = y_range or value_range(curves)
-    ticks = _ticks(low, high, max(2, rows // 2))
+    ticks = _ticks(low, high, max(3, rows // 2))
     left = max(len(short(tick)) for tick in ticks) + 1
-    names = max(look.width(curve.name) for curve in curves) + 1
-    names = names if names <= canvas.width // 3 else 0
-    plot = canvas.part(left, 0, canvas.width - left - names, rows)
+    plot = canvas.part(left, 0, canvas.width - left, rows)
     if plot.width < 4 or rows < 1:
         return
     first = min(float(curve.x[0]) for curve in curves)
@@ -81,29 +80,36 @@ def draw_chart(
         for y in range(rows):
             plot.put(column_of(mark), y, "┊", look.faint)
 
-    for index, curve in enumerate(curves):
+    for curve in curves:
         x = (curve.x - first) / (last - first or 1)
-        _draw_curve(plot, x, (high - curve.y) / (high - low), curve.ink, index)
-    # Each name stands at the end of its line, so that colour is not all that tells them apart.
-    ranked = sorted(curves, key=lambda curve: -np.nan_to_num(curve.y[-1]))[:rows]
-    y = -1
-    for index, curve in enumerate(ranked):
-        y = min(
-            max(y + 1, row_of(np.nan_to_num(curve.y[-1]).clip(low, high))),
-            rows - len(ranked) + index,
-        )
-        name = canvas.fit([curve.name], canvas.width - left)
-        canvas.put(canvas.width - max(names - 1, look.width(name)), y, name, f"bold {curve.ink}")
+        _draw_curve(plot, x, (high - curve.y) / (high - low), curve.ink, curve.order)
+    ends = [row_of(float(np.nan_to_num(curve.y[-1]).clip(low, high))) for curve in curves]
+    _draw_names(plot, curves, ends)
+
+
+def _draw_names(plot: Canvas, curves: Sequence[Curve], ends: list[int]) -> None:
+    """Each name goes by the end of its line, so that colour is not all that tells them apart."""
+    free = list(range(plot.height))
+    ranked = sorted(zip(ends, curves, strict=True), key=lambda item: -item[1].y[-1])[: len(free)]
+    for index, (end, curve) in enumerate(ranked):
+        mark = _ASCII_MARKS[curve.order % len(_ASCII_MARKS)] + " " if plot.look.ascii_only else ""
+        name = plot.fit([f" {mark}{curve.name}"])
+        start = plot.width - plot.look.width(name)
+        rows = free[: len(free) - (len(ranked) - index - 1)]
+        y = min((plot.inked(start, y) + 1.5 * abs(y - end), y) for y in rows)[1]
+        plot.put(start, y, name, f"bold {curve.ink}")
+        free = [row for row in free if row > y]
 
 
 def _ticks(low: float, high: float, most: int) -> list[float]:
-    """Round numbers within the range."""
+    """Round numbers within the range: no more than `most`, unless that leaves only one."""
     power = 10.0 ** math.floor(math.log10((high - low) / most))
-    size = next(
-        power * n for n in (1, 2, 2.5, 5, 10, 20) if (high - low) / (power * n) <= most + 0.5
-    )
-    ticks = [n * size for n in range(math.ceil(low / size), math.floor(high / size) + 1)]
-    return ticks if len(ticks) > 1 else [low, high]
+    choices = [
+        [n * size for n in range(math.ceil(low / size), math.floor(high / size) + 1)]
+        for size in (power * digit for digit in (10, 5, 2, 1, 0.5))
+    ]
+    several = [ticks for ticks in choices if len(ticks) > 1]
+    return max((ticks for ticks in several if len(ticks) <= most), key=len, default=several[0])
 
 
 def _draw_curve(plot: Canvas, x: Floats, y: Floats, ink: str, index: int) -> None:

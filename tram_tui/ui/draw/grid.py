@@ -2,9 +2,9 @@
 
 from tram_tui.learning.agent import NONE
 from tram_tui.ui.draw.canvas import Canvas, window_start
-from tram_tui.ui.draw.cells import cell_ink, draw_brackets, draw_numbers, rows_for_numbers
+from tram_tui.ui.draw.cells import Numbers, cell_ink, draw_brackets, draw_numbers
 from tram_tui.ui.scene import Subject
-from tram_tui.ui.words.numbers import short
+from tram_tui.ui.words.numbers import fixed, short
 from tram_tui.worlds.grid import MOVES, is_hazard
 from tram_tui.worlds.world import FELL, GridLayout, World
 
@@ -33,7 +33,7 @@ def draw_grid(canvas: Canvas, subject: Subject, layout: GridLayout) -> None:
     row, column = divmod(layout.cell_of.item(subject.followed), columns)
     top, left = window_start(row, shown_rows, rows), window_start(column, shown_columns, columns)
     actions = subject.world.most_actions
-    numbers = rows_for_numbers(width // shown_columns, cell_height - 1, actions, 1)
+    numbers = Numbers.fitting(width / shown_columns, cell_height - 1, actions)
     for down in range(shown_rows):
         for across in range(shown_columns):
             x, end = edges[across], edges[across + 1]
@@ -46,19 +46,19 @@ def draw_grid(canvas: Canvas, subject: Subject, layout: GridLayout) -> None:
 
 
 def _draw_cell(
-    cell: Canvas, subject: Subject, layout: GridLayout, row: int, column: int, numbers: int
+    cell: Canvas, subject: Subject, layout: GridLayout, row: int, column: int, numbers: Numbers
 ) -> None:
     look, world, step = cell.look, subject.world, subject.frame.step
     symbol, state = layout.rows[row][column], layout.state_at.item(row, column)
     tile = layout.tiles[symbol]
-    middle = (cell.height - 1 - numbers + (numbers == 1)) // 2
+    middle = (cell.height - 1 - numbers.rows + (numbers.rows == 1)) // 2
     fell_here = step.event & FELL and step.spot == row * len(layout.rows[0]) + column
     if state == NONE:
         ink = look.wall if tile.wall else look.hazard
         cell.fill(ink, "▓" if tile.wall else "░")
         if fell_here:
             cell.fill(look.mishap)
-            cell.centre(middle, "✗", look.mishap)
+            cell.centre((cell.height - 1) // 2, "✗", look.mishap)
         return
 
     cell.stands_for(state)
@@ -66,17 +66,21 @@ def _draw_cell(
         bad = is_hazard(symbol, tile) or (tile.exit or 0) < 0
         ink = look.mishap if fell_here else f"{look.hazard} bold" if bad else look.goal
         mark = symbol if tile.exit is None else "+" * (tile.exit > 0) + short(tile.exit)
-        mark = cell.fit([mark, symbol])
+        mark, middle = cell.fit([mark, symbol]), (cell.height - 1) // 2
+        numbers = numbers._replace(rows=0)
     else:
         ink, mark = cell_ink(look, subject, state), _policy_mark(subject, state)
+        if cell.height == 1 and numbers.digits >= 5 and subject.visited[state]:
+            digits = numbers.digits - 2
+            mark += fixed(subject.values.item(state), subject.decimals, digits).rjust(digits)
     if state == step.next_state:
         ink, mark = look.mishap if fell_here else look.agent, _agent_mark(world, step.pair)
     cell.fill(ink)
     cell.centre(middle, mark, ink)
-    has_room = cell.height > 1 or look.width(mark) == 1
+    has_room = middle > 0 or look.width(mark) < cell.width - 1
     if has_room and symbol not in ".F" and not tile.end and tile.exit is None:
         cell.put(0, 0, symbol, f"{ink} bold")
-    below = cell.part(0, middle + 1, cell.width, numbers)
+    below = cell.part(0, middle + 1, cell.width, numbers.rows)
     draw_numbers(below, subject, state, numbers, ink, lambda pair: _arrow(world, pair))
     if state == subject.view.inspected:
         draw_brackets(cell, middle, ink)

@@ -45,7 +45,10 @@ def arrange(scene: Scene, width: int, height: int) -> list[Panel]:
 
     panels = [
         Panel(Box(0, 0, width, 1), partial(draw_status, scene=scene)),
-        Panel(Box(0, 1 + pane_rows, width, story_rows), partial(draw_story, scene=scene)),
+        Panel(
+            Box(0, 1 + pane_rows, width, story_rows),
+            partial(draw_story, scene=scene, has_table=has_lower),
+        ),
         Panel(Box(0, height - 1, width, 1), partial(draw_keys, scene=scene)),
     ]
     panes = [partial(draw_pane, subject=subject) for subject in shown]
@@ -63,7 +66,7 @@ def _lower_panels(scene: Scene, width: int) -> list[tuple[int, Callable[[Canvas]
     side = max(_PANEL_WIDTH + 2, width // 4)
     if scene.view.single or width < 3 * _PANEL_WIDTH:
         return [(side, table), (width - side, chart)]
-    side = side if width >= 130 else _PANEL_WIDTH
+    side = min(side, width // 3)
     left, right = (partial(draw_table, subject=subject) for subject in scene.subjects)
     return [(side, left), (width - 2 * side, chart), (side, right)]
 

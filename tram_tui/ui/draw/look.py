@@ -79,7 +79,7 @@ LIGHT = Look(
 )
 # The terminal's own colours. Sixteen are too few to shade with.
 SIXTEEN = Look(
-    theme="ansi-dark",
+    theme="tram-sixteen-dark",
     paper="default on default",
     faint="dim",
     frame="dim",
@@ -114,7 +114,7 @@ def pick_look(colours: int, light: bool, ascii_only: bool) -> Look:
     if light and colours <= 16:
         inks = ("blue", "magenta") if colours else look.learners
         bands = tuple(f"bright_white on {ink}" for ink in inks) if colours else look.bands
-        look = replace(look, theme="ansi-light", learners=inks, bands=(bands[0], bands[1]))
+        look = replace(look, theme="tram-sixteen-light", learners=inks, bands=(bands[0], bands[1]))
     return replace(look, ascii_only=ascii_only)
 
 

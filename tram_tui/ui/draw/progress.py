@@ -24,8 +24,13 @@ def draw_progress(canvas: Canvas, scene: Scene) -> None:
         _draw_terms(inside.part(1, 0, inside.width - 2, inside.height))
         return
     curves = [
-        Curve(each.name, look.learners[each.index], *smoothed(past, 2 * inside.width, window))
-        for each in scene.subjects
+        Curve(
+            each.name,
+            look.learners[each.index],
+            each.index,
+            *smoothed(past, 2 * inside.width, window),
+        )
+        for each in sorted(scene.subjects, key=lambda each: each.focused)
         if len(past := each.history.returns)
     ]
     plot = inside.part(0, 0, inside.width - 1, inside.height)

@@ -9,7 +9,7 @@ from tram_tui.ui.scene import Subject
 from tram_tui.ui.words.numbers import fixed
 
 _WIDEST_COLUMN = 14
-_LABEL_WIDTH = 7
+_LABEL_WIDTH = 6
 
 
 def draw_table(canvas: Canvas, subject: Subject) -> None:

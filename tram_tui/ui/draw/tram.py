@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tram_tui.ui.draw.canvas import Canvas, window_start
-from tram_tui.ui.draw.cells import cell_ink, draw_brackets, draw_numbers, rows_for_numbers
+from tram_tui.ui.draw.cells import Numbers, cell_ink, draw_numbers
 from tram_tui.ui.scene import Subject
 from tram_tui.worlds.tram import TRAM
 from tram_tui.worlds.world import BROKE_DOWN
@@ -20,7 +20,7 @@ class Hop(NamedTuple):
 
 
 def tram_height(wished: int, most: int) -> int:
-    return min(most, max(_LEAST_HEIGHT, min(wished, 17)))
+    return min(most, max(_LEAST_HEIGHT, min(wished, 15)))
 
 
 def draw_tram(canvas: Canvas, subject: Subject) -> None:
@@ -33,9 +33,9 @@ def draw_tram(canvas: Canvas, subject: Subject) -> None:
     if shown < stops:
         _draw_overview(canvas, subject, first, shown)
         canvas = canvas.part(0, 1, canvas.width, canvas.height - 1)
-    numbers = rows_for_numbers(canvas.width // shown, canvas.height - _LEAST_HEIGHT - 1, 2, 1)
+    numbers = Numbers.fitting(canvas.width // shown, canvas.height - _LEAST_HEIGHT - 1, 2)
     padding = int(canvas.height >= 11)
-    line = canvas.height - 3 - numbers - 2 * padding
+    line = canvas.height - 3 - numbers.rows - 2 * padding
     _draw_line(canvas, subject, centres, line)
     _draw_hops(canvas, subject, centres, line)
     for index, state in enumerate(centres):
@@ -102,7 +102,7 @@ def _draw_hops(canvas: Canvas, subject: Subject, centres: dict[int, int], line: 
     lanes = _share_lanes(hops, line)
     if len(lanes) < len(hops):
         lanes = _share_lanes(sorted(hops), line)
-    spacing = max(1, min(2, line // (max(lanes.values(), default=0) + 1)))
+    spacing = max(1, min(3, line // (max(lanes.values(), default=0) + 1)))
     for hop in sorted(lanes, reverse=True):
         _draw_hop(canvas, subject, hop, line - (lanes[hop] + 1) * spacing, line)
 
@@ -144,7 +144,7 @@ def _draw_hop(canvas: Canvas, subject: Subject, hop: Hop, top: int, line: int) -
         canvas.put(hop.start + (len(said) > 1), top, said, look.mishap)
 
 
-def _draw_stop(cell: Canvas, subject: Subject, state: int, numbers: int, padding: int) -> None:
+def _draw_stop(cell: Canvas, subject: Subject, state: int, numbers: Numbers, padding: int) -> None:
     look, world = cell.look, subject.world
     best = [world.action_of(pair) for pair in subject.best_pairs(state)]
     ink = cell_ink(look, subject, state) if best else look.goal
@@ -156,10 +156,10 @@ def _draw_stop(cell: Canvas, subject: Subject, state: int, numbers: int, padding
         forms = ["tie", "="] if subject.visited[state] else ["."]
     body = cell.part(0, 1, cell.width, cell.height - 1)
     looked_at = state == subject.view.inspected
-    cell.centre(0, world.states[state], look.strong if looked_at else "")
+    name = world.states[state]
+    name = cell.fit([f"[{name}]", name]) if looked_at else name
+    cell.centre(0, name, f"{look.row} {look.strong}" if looked_at else "")
     body.fill(ink)
-    body.centre(padding, forms[0] if cell.width >= 6 else forms[-1], ink)
-    below = body.part(0, padding + 1, cell.width, numbers)
+    body.centre(padding, forms[0] if numbers.digits >= 4 else forms[-1], ink)
+    below = body.part(0, padding + 1, cell.width, numbers.rows)
     draw_numbers(below, subject, state, numbers, ink, lambda pair: "wT"[world.pair_action[pair]])
-    if looked_at:
-        draw_brackets(body, padding, ink)

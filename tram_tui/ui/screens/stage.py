@@ -10,7 +10,6 @@ from typing import Any
 from textual import getters
 from textual.app import ComposeResult
 from textual.screen import Screen
-from textual.timer import Timer
 
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.ui.background import in_background
@@ -40,7 +39,8 @@ class Stage(Screen[None]):
         self._wake = asyncio.Event()
         self._working = False
         self._painted_at, self._bytes_then = 0.0, 0
-        self._next_paint: Timer | None = None
+        self._next_paint: asyncio.TimerHandle | None = None
+        self._view_changed = False
 
     def compose(self) -> ComposeResult:
         self.paint()
@@ -58,7 +58,7 @@ class Stage(Screen[None]):
     @property
     def idle(self) -> bool:
         """Whether all that was asked for is done."""
-        return not (self._working or self.player.busy)
+        return not (self._working or self.player.busy or self._view_changed)
 
     @property
     def scene(self) -> Scene:
@@ -73,7 +73,12 @@ class Stage(Screen[None]):
         """Changes the view. Paints coalesce, so a held key builds no backlog."""
         self.view = replace(self.view, welcome=False, **changes)
         self._tell_player_what_shows()
-        self._paint_after(0.001)
+        self._view_changed = True
+        self.check_idle()
+
+    def on_idle(self) -> None:
+        if self._view_changed:
+            self.paint()
 
     def wear(self, look: Look) -> None:
         self.look = look
@@ -81,8 +86,8 @@ class Stage(Screen[None]):
 
     def paint(self) -> None:
         if self._next_paint:
-            self._next_paint.stop()
-        self._next_paint = None
+            self._next_paint.cancel()
+        self._view_changed = False
         self._painted_at, self._bytes_then = time.monotonic(), self.app.bytes_written
         self._tell_player_what_shows()
         panels = arrange(self.scene, *self.app.size)
@@ -96,9 +101,6 @@ class Stage(Screen[None]):
 
     def _tell_player_what_shows(self) -> None:
         self.player.alone = self.view.focus if self.scene.view.single else None
-
-    def _paint_after(self, seconds: float) -> None:
-        self._next_paint = self._next_paint or self.set_timer(seconds, self.paint)
 
     async def _keep_working(self) -> None:
         player = self.player
@@ -120,12 +122,18 @@ class Stage(Screen[None]):
         before, self.report = self.report, report
         if report.snapshot.setup.world.states != before.snapshot.setup.world.states:
             self.view = replace(self.view, inspected=None)
-        if not self.is_active:
-            return
-        sent = self.app.bytes_written - self._bytes_then
-        gap = max(1 / FRAMES_A_SECOND, sent / BYTES_A_SECOND)
-        wait = self._painted_at + gap - time.monotonic()
-        if wait <= 0 or not (report.playing and before.playing):
+        if report.playing and before.playing:
+            self._paint_when_affordable()
+        elif self.is_active:
             self.paint()
-        elif not self.player.busy and self.player.pace.wait > wait:
-            self._paint_after(wait)  # no later report would come in time to carry this step
+
+    def _paint_when_affordable(self) -> None:
+        sent = self.app.bytes_written - self._bytes_then
+        wait = self._painted_at + max(1 / FRAMES_A_SECOND, sent / BYTES_A_SECOND) - time.monotonic()
+        if self._next_paint:
+            self._next_paint.cancel()
+        if wait > 0:
+            later = asyncio.get_running_loop().call_later
+            self._next_paint = later(wait, self.call_next, self._paint_when_affordable)
+        elif self.is_active:
+            self.paint()

@@ -1,0 +1,43 @@
+import pytest
+
+from tests.support import recipe
+from tram_tui.errors import InputError
+from tram_tui.worlds.catalog import load_world
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "value"),
+    [
+        ("epsilon", " .5 ", 0.5),
+        ("epsilon", "1/4", 0.25),
+        ("epsilon", "０．２", 0.2),
+        ("initial-value", "−3", -3),
+        ("alpha", "1 / N", "1/n"),
+        ("alpha", "1/n**0.70", "1/n^0.7"),
+        ("explore", "Epsilon_Greedy", "epsilon-greedy"),
+    ],
+)
+def test_values_as_people_type_them(name, typed, value):
+    assert recipe("sarsa", **{name: typed}).chosen == {name: value}
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        *(("epsilon", bad) for bad in ("2", "-0.1", "0,1", "", "1/0", "inf")),
+        *(("alpha", bad) for bad in ("nan", "1/n^2", "1/m")),
+        *(("seed", bad) for bad in ("-1", "1.5", "9" * 30)),
+        ("max-steps", "0"),
+        ("explore", "boldly"),
+    ],
+)
+def test_a_bad_value_is_named_with_what_is_allowed(name, typed):
+    with pytest.raises(InputError, match=f"^{name} cannot be '{typed.replace('^', '.')}': use .+"):
+        recipe("sarsa", **{name: typed})
+
+
+def test_the_user_beats_the_world_and_the_world_beats_the_global_default():
+    tram = load_world("tram")
+    assert recipe("sarsa").settings(load_world("cliff")).epsilon == 0.1
+    assert recipe("sarsa").settings(tram).epsilon == 0.4
+    assert recipe("sarsa", epsilon=0.1).settings(tram).epsilon == 0.1

@@ -1,0 +1,65 @@
+"""Drives the app through Pilot, and reads what is on its screen."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from textual import events
+from textual.keys import _character_to_key
+
+from tests.support import pair_of
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.ui.app import TrainerApp
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app, self.trainer = pilot, pilot.app, pilot.app.trainer
+
+    async def press(self, *keys):
+        """Pilot's own press waits 20 ms or more a key for the process to fall idle."""
+        for key in keys:
+            name = _character_to_key(key) if len(key) == 1 else key
+            self.app.post_message(events.Key(name, key if len(key) == 1 else None))
+            await self.settle()
+
+    async def settle(self):
+        async with asyncio.timeout(60):
+            await self.pilot.pause(0.002)
+            while not self.trainer.idle:
+                await self.pilot.pause(0.005)
+            await self.pilot.pause(0.002)
+
+    async def wait_for(self, text):
+        async with asyncio.timeout(60):
+            while text not in self.prose:
+                await self.pilot.pause(0.01)
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def prose(self):
+        """The screen with wrapped lines joined up."""
+        return " ".join(self.text.replace("│", " ").split())
+
+    @property
+    def status(self):
+        return self.lines[0]
+
+    @property
+    def frames(self):
+        return self.trainer.report.snapshot.frames
+
+
+@asynccontextmanager
+async def using(size=(80, 24), app_options=None, **setup):
+    app = TrainerApp(Timeline(pair_of(**setup)), **(app_options or {}))
+    async with app.run_test(size=size) as pilot:
+        user = User(pilot)
+        await user.settle()
+        yield user

@@ -1,0 +1,77 @@
+"""The screen as pure drawing, at many sizes."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+
+from tests.support import pair_of
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.learning.loop import Position
+from tram_tui.ui.draw.canvas import Canvas
+from tram_tui.ui.draw.layout import arrange, fitted
+from tram_tui.ui.draw.look import DARK, pick_look
+from tram_tui.ui.draw.pane import draw_pane
+from tram_tui.ui.player import Player
+from tram_tui.ui.scene import Scene, View
+from tram_tui.worlds.catalog import load_world
+
+
+def screen(size, at=Position(1, 0), view=View(welcome=False), look=DARK, **setup):  # noqa: B008
+    timeline = Timeline(pair_of(**setup))
+    timeline.advance(at)
+    whole = Canvas(*size, look)
+    panels = arrange(Scene(Player(timeline).report(), fitted(view, *size)), *size)
+    assert sum(panel.box.width * panel.box.height for panel in panels) == size[0] * size[1]
+    for panel in panels:
+        panel.draw(whole.part(*panel.box))
+    return whole.text()
+
+
+@given(
+    st.tuples(st.integers(1, 220), st.integers(1, 60)),
+    st.sampled_from([None, 2, 3, 10, 11, 37, 1000]),
+    st.tuples(st.integers(1, 4), st.integers(0, 30)),
+    st.booleans(),
+    st.booleans(),
+)
+def test_any_size_draws_and_shows_the_agent(size, stops, at, single, ascii_only):
+    world = load_world("tram", {"stops": stops}) if stops else "cliff"
+    view, look = View(single=single, welcome=False), pick_look(256, False, ascii_only)
+    text = screen(size, Position(*at), view, look, world=world)
+    assert text.isascii() or not ascii_only
+    assert "?" not in text.replace("? help", "")
+    if size[0] >= 40 and size[1] >= 13:
+        assert "@" in text and "paused" in text
+
+
+def test_small_terminals():
+    assert "Q-learning" not in screen((79, 24)).splitlines()[1]
+    assert "too small" in screen((39, 24))
+    inspecting = View(inspected=36, welcome=False)
+    assert "3,0: up 0.00 (P 0.25, n 0)" in screen((60, 16), view=inspecting)
+
+
+def test_larger_terminals_show_more():
+    small, medium, large = (
+        screen(size, Position(500)) for size in [(80, 24), (120, 40), (200, 55)]
+    )
+    assert (small.count("Q-table"), medium.count("Q-table")) == (1, 2)
+    assert "-5.0 -4.0 -3.0 -2.0" in medium
+    assert "→-4.00" in large and "↓-1.00" in large
+
+
+def test_ties_show_as_ties():
+    timeline = Timeline(pair_of())
+    agent = timeline.learners[0].agent
+    agent.q[:12], agent.visits[:12] = [0, 0, -1, -1, 0, 0, 0, -1, -1, -1, 0, -1], 1
+    pane = Canvas(40, 9, DARK)
+    draw_pane(pane, Scene(Player(timeline).report(), View()).focused)
+    assert pane.text().splitlines()[1].split()[1:5] == ["↑→", "+", "↓", "."]
+
+
+@given(st.lists(st.tuples(st.integers(-3, 9), st.text("a李é\u0301 ", max_size=6)), max_size=6))
+def test_wide_characters_never_push_a_row_out_of_line(writes):
+    canvas = Canvas(8, 1, DARK)
+    for x, text in writes:
+        canvas.part(1, 0, 6, 1).put(x, 0, text)
+    assert cell_len(canvas.text()) == 8
