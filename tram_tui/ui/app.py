@@ -1,6 +1,7 @@
 """The app: its look, and the trainer's screen."""
 
 import gc
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -9,7 +10,7 @@ from rich.segment import Segment
 from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.color import Color
-from textual.filter import LineFilter, NoColor
+from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.theme import BUILTIN_THEMES, Theme
 
@@ -66,16 +67,13 @@ class TrainerApp(TerminalApp):
         self.animation_level = "none"
         self._light, self._ascii_only = light, ascii_only
         self._ascii_filters = [AsciiOnly()] if ascii_only else []
-        self._no_colour = [NoColor()]
         self.trainer = Trainer(timeline, self._wear_look(), single)
 
     def get_default_screen(self) -> Screen[Any]:
         return self.trainer
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        # Under NO_COLOR, Textual's own filter would draw the terminal's default colours as black.
-        colours = self._no_colour if self.no_color else super().get_line_filters()
-        return [*colours, *self._ascii_filters]
+        return [*super().get_line_filters(), *self._ascii_filters]
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         # Textual's own commands are left out: one of them writes a file.
@@ -87,6 +85,8 @@ class TrainerApp(TerminalApp):
     def on_ready(self) -> None:
         # What start-up made lives for good; collecting it again would only stall a frame.
         gc.freeze()
+        # A key passes through several threads, each of which may have to wait for the worker.
+        sys.setswitchinterval(0.001)
 
     def action_switch_theme(self) -> None:
         self._light = not self._light

@@ -133,7 +133,7 @@ class Player:
         goal = Position(int(min(timeline.position.episode + episodes, pause_at.episode)))
         while steps > 0 and not timeline.reached(goal) and self.playing:
             steps -= self._take_stride(goal, steps)
-            if self._clock() >= deadline:
+            if self._clock() >= deadline or self._queue:
                 break
         if timeline.reached(pause_at):
             self.playing = False

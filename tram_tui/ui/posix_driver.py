@@ -16,6 +16,7 @@ from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
 from tram_tui.ui.capabilities import speaks_unicode
+from tram_tui.ui.squeeze import squeeze
 from tram_tui.ui.terminal import TerminalApp
 
 _ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
@@ -90,6 +91,7 @@ class PosixDriver(LinuxDriver):
             signal.signal(number, handler)
 
     def write(self, data: str) -> None:
+        data = squeeze(data)
         # Counted here, not in the writer thread, so that a frame's cost is known at once.
         self._app.bytes_written += len(data.encode(self._encoding, "replace"))
         super().write(data)

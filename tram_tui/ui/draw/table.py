@@ -34,7 +34,9 @@ def draw_table(canvas: Canvas, subject: Subject) -> None:
     room = min(inside.height - 1 - len(details), len(states))
     first = window_start(int(np.searchsorted(states, state)), room, len(states))
     for y, shown in enumerate(states[first : first + room].tolist(), 1):
-        _draw_row(inside.part(0, y, inside.width, 1), subject, shown, ends, column - 1)
+        _draw_row(
+            inside.part(0, y, inside.width, 1), subject, shown, ends, column - 2 + (column < 8)
+        )
     if not world.pairs(state):
         inside.put(1, room + 1, f"{world.states[state]} is an end state, worth 0", look.faint)
         return

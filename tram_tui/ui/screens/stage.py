@@ -38,6 +38,7 @@ class Stage(Screen[None]):
         self._easels = [Easel() for _ in range(MOST_PANELS)]
         self._wake = asyncio.Event()
         self._working = False
+        self._painted: object = None
         self._painted_at, self._bytes_then = 0.0, 0
         self._next_paint: asyncio.TimerHandle | None = None
         self._view_changed = False
@@ -50,10 +51,11 @@ class Stage(Screen[None]):
         self.run_worker(self._keep_working())
 
     def on_resize(self) -> None:
-        self.paint()
+        self.on_screen_resume()
 
     def on_screen_resume(self) -> None:
-        self.paint()
+        if self._painted != (self.app.size, self.report):
+            self.paint()
 
     @property
     def idle(self) -> bool:
@@ -87,7 +89,7 @@ class Stage(Screen[None]):
     def paint(self) -> None:
         if self._next_paint:
             self._next_paint.cancel()
-        self._view_changed = False
+        self._view_changed, self._painted = False, (self.app.size, self.report)
         self._painted_at, self._bytes_then = time.monotonic(), self.app.bytes_written
         self._tell_player_what_shows()
         panels = arrange(self.scene, *self.app.size)

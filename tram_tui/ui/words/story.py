@@ -1,9 +1,11 @@
 """The sentence under the panes: how the two runs differ, worked out from the runs."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from tram_tui.compilable import Floats
 from tram_tui.debugger.timeline import Snapshot
 from tram_tui.learning.learner import Frame
 from tram_tui.learning.loop import History
@@ -19,7 +21,15 @@ class Runner(NamedTuple):
     name: str
     frame: Frame
     falls: int
-    score: float
+    returns: Floats
+
+    @property
+    def score(self) -> float:
+        return float(self.returns.mean())
+
+    @property
+    def error(self) -> float:
+        return float(self.returns.std()) / math.sqrt(len(self.returns))
 
 
 def recent_return(history: History) -> float:
@@ -32,7 +42,7 @@ def story(snapshot: Snapshot) -> str:
         return world.rules
     recent = slice(max(0, finished - RECENT), finished)
     one, other = (
-        Runner(name, frame, int(past.mishaps[recent].sum()), float(past.returns[recent].mean()))
+        Runner(name, frame, int(past.mishaps[recent].sum()), past.returns[recent])
         for name, frame, past in zip(
             snapshot.setup.names, snapshot.frames, snapshot.histories, strict=True
         )
@@ -68,18 +78,21 @@ def _routes(world: World, one: Runner, other: Runner) -> str:
 
 def _results(world: World, one: Runner, other: Runner) -> str:
     worse, better = sorted((one, other), key=lambda runner: runner.score)
-    high, low = fixed(better.score, 1), fixed(worse.score, 1)
-    if high == low:
-        high, low = fixed(better.score, 2), fixed(worse.score, 2)
-    scores = f"{better.name} scored better, {high} to {low}."
-    scores = f"both scored {high}." if high == low else scores
+
+    def mean(runner: Runner) -> str:
+        return fixed(runner.score, 2 if abs(runner.score) < 2 else 1)
+
+    scores = f"{better.name} scored better, {mean(better)} to {mean(worse)}."
+    # A gap within two standard errors names no winner.
+    if better.score - worse.score <= 2 * math.hypot(one.error, other.error):
+        scores = f"they scored about the same, {mean(one)} and {mean(other)}."
     safer, riskier = sorted((one, other), key=lambda runner: runner.falls)
     if isinstance(world.layout, TramLayout) or not riskier.falls:
         return f" {scores}"
     if safer.falls == riskier.falls:
         return f" each fell {counted(safer.falls, 'time')}, and {scores}"
     times = f"{counted(riskier.falls, 'time')} to {safer.name}'s {safer.falls:,}"
-    return f" {riskier.name} fell more, {times}, {'so' if riskier is worse else 'yet'} {scores}"
+    return f" {riskier.name} fell more, {times}, {'and' if riskier is worse else 'yet'} {scores}"
 
 
 def _rides(frame: Frame) -> str:
