@@ -1,0 +1,43 @@
+"""The Bellman equations, applied once to every state."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tram_tui.compilable import Floats
+from tram_tui.worlds.world import World
+
+
+class Solution(NamedTuple):
+    """With γ = 1 a value is ±inf where it is unbounded, and NaN where it has no limit."""
+
+    v: Floats  # by state
+    q: Floats  # by pair
+
+
+def sweep(world: World, v: Floats, gamma: float, policy: Floats | None = None) -> Solution:
+    """One synchronous sweep of value iteration or, given a policy, of policy evaluation."""
+    q = backup(world, v, gamma)
+    return Solution(world.best_by_state(q) if policy is None else average(world, policy, q), q)
+
+
+def backup(world: World, v: Floats, gamma: float) -> Floats:
+    """Q(s, a) = Σ p (r + γ V(s′)), where nothing follows an outcome that ends."""
+    model = world.model
+    later = weighted(gamma * ~model.ends, v[model.next_state])
+    with np.errstate(invalid="ignore"):
+        return np.add.reduceat(model.probability * (model.reward + later), model.first_outcome[:-1])
+
+
+def average(world: World, policy: Floats, q: Floats) -> Floats:
+    """V(s) = Σ π(a | s) Q(s, a)."""
+    return sum_by_state(world, weighted(policy, q))
+
+
+def sum_by_state(world: World, by_pair: Floats) -> Floats:
+    return np.bincount(world.pair_state, by_pair, len(world.states)).astype(float, copy=False)
+
+
+def weighted(weights: Floats, values: Floats) -> Floats:
+    """Their product, where what has no weight adds nothing even if it is infinite."""
+    return weights * np.where(weights > 0, values, 0.0)
