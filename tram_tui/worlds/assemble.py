@@ -8,9 +8,18 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tram_tui.compilable import Ints
 from tram_tui.errors import InputError, quoted
+from tram_tui.worlds.limits import MOST_ACTIONS
 from tram_tui.worlds.world import Model
 
 PROBABILITY_SLACK = 0.005
+
+
+class OutcomeError(InputError):
+    """A mistake that shows in one row of the outcomes."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(cause)
+        self.row = int(row)
 
 
 class Outcomes(NamedTuple):
@@ -42,9 +51,16 @@ def assemble(
     weight = np.broadcast_to(np.asarray(outcomes.probability, float), key.shape)
     total = np.bincount(pair, weight)
     for wrong in np.flatnonzero(~(np.abs(total - 1) <= PROBABILITY_SLACK + 1e-12))[:1]:
-        raise InputError(
+        raise OutcomeError(
+            np.flatnonzero(pair == wrong)[0],
             f"the probabilities of {quoted(actions[pair_action[wrong]])} in state "
-            f"{quoted(states[pair_state[wrong]])} add up to {total[wrong]:.6g}, not 1"
+            f"{quoted(states[pair_state[wrong]])} add up to {total[wrong]:.6g}, not 1",
+        )
+    for crowded in np.flatnonzero(np.bincount(pair_state) > MOST_ACTIONS)[:1]:
+        raise OutcomeError(
+            np.flatnonzero(pair_state[pair] == crowded)[0],
+            f"state {quoted(states[crowded])} has more than {MOST_ACTIONS:,} actions, "
+            "which is the limit",
         )
 
     order = np.argsort(pair, kind="stable")
@@ -60,7 +76,15 @@ def assemble(
     first_outcome = np.searchsorted(pair, np.arange(len(keys) + 1)).astype(np.int32)
     start_state = np.asarray(starts, np.int32)
     start_weight = np.broadcast_to(np.asarray(start_weights, float), start_state.shape)
-    _require_a_way_on(states, first_pair, start_state, next_state[~ends])
+    is_stuck = np.diff(first_pair) == 0
+    if not len(start_state):
+        raise InputError("there is no start")
+    for state in start_state[is_stuck[start_state]][:1]:
+        raise InputError(f"the start, {quoted(states[state])}, has no way on: it has no action")
+    for wrong in np.flatnonzero(is_stuck[next_state] & ~ends)[:1]:
+        name = quoted(states[next_state[wrong]])
+        cause = f"state {name} has no way on: it has no action, and is not an end"
+        raise OutcomeError(order[wrong], cause)
 
     # A route takes the intended outcome, or else the likeliest that leaves the state.
     leaves = ends | (next_state != pair_state[pair])
@@ -81,11 +105,3 @@ def assemble(
         start_probability=start_weight / start_weight.sum(),
     )
     return model, pair_action.astype(np.int32)
-
-
-def _require_a_way_on(states: Sequence[str], first_pair: Ints, starts: Ints, entered: Ints) -> None:
-    if not len(starts):
-        raise InputError("there is no start")
-    stood_on = np.concatenate([starts, entered])
-    for state in stood_on[np.diff(first_pair)[stood_on] == 0][:1]:
-        raise InputError(f"state {quoted(states[state])} has no way on: it has no action")

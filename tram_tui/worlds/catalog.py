@@ -1,25 +1,72 @@
 """Finds a world by the name that a user typed."""
 
-import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tram_tui.errors import InputError, quoted
 from tram_tui.options import listed, read_all
 from tram_tui.worlds import tram
-from tram_tui.worlds.grid import SLIP, Grid, grid_world
-from tram_tui.worlds.world import World
+from tram_tui.worlds.grid import SLIP
+from tram_tui.worlds.limits import MOST_BYTES
+from tram_tui.worlds.world import Source, World
+from tram_tui.worlds.world_file import file_world
 
-BUILT_IN = ("cliff", "tram")
+BUILT_IN = (
+    "cliff",
+    "tram",
+    "dice",
+    "windy",
+    "windy-king",
+    "random-walk",
+    "max-bias",
+    "maze",
+    "four-by-three",
+    "frozen-lake",
+)
 WORLD_OPTIONS = (*tram.OPTIONS, SLIP)
+OTHER_KINDS = ("a .txt or .toml file", "FILE.py:Class", "gym:ID")
 
 
 def load_world(name: str, parameters: Mapping[str, object] = {}) -> World:
-    if name not in BUILT_IN:
-        raise InputError(f"there is no world {quoted(name)}: use {listed(BUILT_IN)}")
     if name == "tram":
-        return tram.tram(read_all(tram.OPTIONS, parameters, name))
-    data = tomllib.loads((Path(__file__).parent / "builtin" / f"{name}.toml").read_text("utf-8"))
-    slip = float(read_all([SLIP], parameters, name).get("slip", 0))
-    rows = tuple(data["map"].replace(" ", "").split())
-    return grid_world(name, data["name"], data["rules"], Grid(rows, slip=slip))
+        return build_world(name, "tram", "", parameters)
+    path = Path(__file__).parent / "builtin" / f"{name}.toml" if name in BUILT_IN else Path(name)
+    if path.suffix.lower() in (".txt", ".toml"):
+        return build_world(name, path.suffix.lower()[1:], _read(name, path), parameters)
+    raise InputError(f"there is no world {quoted(name)}: use {listed([*BUILT_IN, *OTHER_KINDS])}")
+
+
+def build_world(name: str, format: str, text: str, parameters: Mapping[str, object] = {}) -> World:
+    """The world of a `Source`. It reads no file and runs none of the user's code."""
+    if format == "tram":
+        world = tram.tram(read_all(tram.OPTIONS, parameters, name))
+    elif format in ("txt", "toml"):
+        if len(text) > MOST_BYTES:
+            raise _too_large(name)
+        world = file_world(name, format == "toml", text, parameters)
+    else:
+        raise InputError(f"{name}: there is no world format {quoted(format)}")
+    return replace(
+        world, source=Source(format, text), maker=partial(build_world, name, format, text)
+    )
+
+
+def _read(name: str, path: Path) -> str:
+    try:
+        with path.expanduser().open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
+    if len(data) > MOST_BYTES:
+        raise _too_large(name)
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: this is not UTF-8 text: save it as UTF-8") from None
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(f"{name}: the file is over {MOST_BYTES >> 20} MB, which is the limit")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tram_tui.options import Option, number
 from tram_tui.worlds.assemble import Outcomes, assemble
+from tram_tui.worlds.limits import MOST_OUTCOMES, MOST_STATES, require_at_most
 from tram_tui.worlds.world import BLOCKED, BLOWN, FELL, SLIPPED, GridLayout, Tile, World
 
 SLIP = Option("slip", "slip chance", "the chance that a grid move goes sideways", number(0, 1))
@@ -63,6 +64,7 @@ def grid_world(name: str, title: str, rules: str, grid: Grid) -> World:
     exit_pays = by_cell(lambda _, tile: np.nan if tile.exit is None else tile.exit)
     standable = ~wall & ~restart
     cell_of = np.flatnonzero(standable)
+    require_at_most(MOST_STATES, len(cell_of), "states")
     state_at = np.where(standable, np.cumsum(standable) - 1, -1)
     starts = state_at[by_cell(lambda _, tile: tile.start)]
     exits = np.flatnonzero(standable & ~np.isnan(exit_pays))
@@ -73,6 +75,7 @@ def grid_world(name: str, title: str, rules: str, grid: Grid) -> World:
     actions = (*list(MOVES)[: grid.moves], *(["exit"] if len(exits) else []))
     on_exit = state_at[exits]
     parts = [Outcomes(on_exit, grid.moves, on_exit, 1.0, exit_pays[exits], True, spot=exits)]
+    count = len(exits)
     for action, (down, right) in enumerate(list(MOVES.values())[: grid.moves]):
         headings = [(down, right, 1 - grid.slip, 0)]
         if grid.slip:
@@ -85,6 +88,8 @@ def grid_world(name: str, title: str, rules: str, grid: Grid) -> World:
             event = slipped | FELL * falls[spot] | BLOWN * ~calm | BLOCKED * (calm & (spot == here))
             # A restart is one outcome for each start; any other move is a single one.
             copies = np.where(restart[spot], len(starts), 1)
+            count += int(copies.sum())
+            require_at_most(MOST_OUTCOMES, count, "outcomes (a fall has one for each start)")
             move = np.repeat(np.arange(len(here)), copies)
             nth = np.arange(len(move)) - np.repeat(np.cumsum(copies) - copies, copies)
             spot = spot[move]

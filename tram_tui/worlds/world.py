@@ -1,6 +1,6 @@
 """A finite MDP as flat arrays, with its labels and the layout of its picture."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tram_tui.compilable import Flags, Floats, Ints, for_interpreter
+from tram_tui.errors import InputError
 from tram_tui.options import Option, Values
 
 # What to call an outcome. They are bits, because one move can both slip and fall.
@@ -64,6 +65,13 @@ class TramLayout:
     """State i is stop i + 1."""
 
 
+class Source(NamedTuple):
+    """What `catalog.build_world` needs to make a world again, without its file or its code."""
+
+    format: str  # "txt", "toml", or "tram", which has no text
+    text: str
+
+
 @dataclass(frozen=True, eq=False)
 class World:
     name: str  # as typed: a built-in name or a path
@@ -79,6 +87,27 @@ class World:
     defaults: Values = field(default_factory=dict)  # for learners' settings
     algorithm_defaults: Mapping[str, Values] = field(default_factory=dict)
     policies: Mapping[str, Floats] = field(default_factory=dict)  # a probability for each pair
+    source: Source | None = None  # None for a world that code made
+    maker: "Callable[[Mapping[str, object]], World] | None" = None
+    native_states: Sequence[Hashable] = ()  # by state, where they are not the states' names
+    native_actions: Sequence[Hashable] = ()
+
+    def remake(self, parameters: Mapping[str, object]) -> "World":
+        """The same world with some parameters changed. The disk is not read again."""
+        if self.maker is None:
+            raise InputError(f"{self.name} has no parameters to change")
+        return self.maker({**self.parameters, **parameters})
+
+    def native_state(self, state: int) -> Hashable:
+        """A state as a student's code sees it."""
+        if self.native_states:
+            return self.native_states[state]
+        if isinstance(self.layout, GridLayout):
+            return divmod(int(self.layout.cell_of[state]), len(self.layout.rows[0]))
+        return int(state) + 1 if isinstance(self.layout, TramLayout) else self.states[state]
+
+    def native_action(self, action: int) -> Hashable:
+        return (self.native_actions or self.actions)[action]
 
     @property
     def pair_count(self) -> int:

@@ -1,0 +1,64 @@
+"""A world's rules in a few plain sentences, worked out from its data."""
+
+from tram_tui.errors import quoted
+from tram_tui.options import listed
+from tram_tui.worlds.grid import Grid
+from tram_tui.worlds.world import Tile, World
+
+_ROOM = 150  # what the screen has for rules, less the sentence about slipping
+
+
+def grid_rules(grid: Grid) -> str:
+    used = sorted(set("".join(grid.rows)))
+    tiles = {symbol: grid.tiles[symbol] for symbol in used}
+    starts = [symbol for symbol, tile in tiles.items() if tile.start]
+    opening = f"Start on {listed(starts[:3])}. A step pays {grid.step_reward:g}."
+    closing = [
+        *(["Diagonal moves are allowed."] if grid.moves == 8 else []),
+        *(["Wind blows in some columns."] if grid.wind else []),
+    ]
+    if not any(tile.end or tile.exit is not None for tile in tiles.values()):
+        closing.append("No tile ends an episode.")
+    special = [text for symbol, tile in tiles.items() if (text := _tile_rule(symbol, tile))]
+    while len(rules := " ".join([opening, *special, *closing])) > _ROOM and len(special) > 1:
+        special = [*special[:-2][:6], "More tiles are in the file."]
+    return rules
+
+
+def _tile_rule(symbol: str, tile: Tile) -> str:
+    if tile.wall:
+        return f"{symbol} is a wall."
+    effects = [
+        *([f"pays {tile.reward:g}"] if tile.reward is not None else []),
+        *(["ends the episode"] if tile.end else []),
+        *(["returns to the start"] if tile.restart else []),
+        *([f"has an exit that pays {tile.exit:g}"] if tile.exit is not None else []),
+    ]
+    return f"{symbol} {listed(effects, 'and')}." if effects else ""
+
+
+def slip_rule(slip: float) -> str:
+    return f" A move slips sideways {slip * 100:.3g}% of the time." if slip else ""
+
+
+def model_rules(world: World) -> str:
+    """For a world of which only the table is known."""
+    model, (low, high) = world.model, world.reward_range
+    starts = model.start_state
+    start = (
+        quoted(world.states[starts[0]]) if len(starts) == 1 else f"one of {len(starts):,} states"
+    )
+    pays = f"{low:g}" if low == high else f"from {low:g} to {high:g}"
+    return " ".join(
+        [
+            f"{_count(len(world.states), 'state')} and {_count(len(world.actions), 'action')}.",
+            f"Start in {start}.",
+            f"A step pays {pays}{' on average' if model.reward_sd.any() else ''}.",
+            *(["Some moves depend on chance."] if len(model.ends) > world.pair_count else []),
+            *([] if model.ends.any() else ["Nothing ends an episode."]),
+        ]
+    )
+
+
+def _count(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"

@@ -1,0 +1,116 @@
+"""Reads a grid: a bare map, or a TOML file's map, tiles and wind."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from tram_tui.errors import quoted
+from tram_tui.options import listed
+from tram_tui.worlds.fields import Place, PlacedError, Table
+from tram_tui.worlds.grid import TILES, Grid
+from tram_tui.worlds.limits import MOST_CELLS, require_at_most
+from tram_tui.worlds.world import Tile
+
+GRID_KEYS = ("map", "step_reward", "slip", "moves", "wind", "tiles")
+_ROLES = ("wall", "end", "restart", "exit")
+_STRONGEST_WIND = 1000
+
+
+def read_grid(file: Table) -> Grid:
+    text = file.get("map")
+    if isinstance(text, list) and all(isinstance(row, str) for row in text):
+        text = "\n".join(text)
+    if not isinstance(text, str):
+        raise file.refusal("map", 'rows of tiles between """ and """')
+    text = _plain(text)
+    require_at_most(MOST_CELLS, len("".join(text.split())), "cells")
+    tiles = _read_tiles(file.table("tiles"), set(text))
+    rows = _read_rows(text, tiles, file.place("map"))
+    moves = file.get("moves", 4)
+    if moves not in (4, 8):
+        raise file.refusal("moves", "4 or 8")
+    step_reward, slip = file.number("step_reward", -1), file.fraction("slip", 0)
+    return Grid(rows, tiles, step_reward, slip, int(moves), _read_wind(file, len(rows[0])))
+
+
+def _plain(text: str) -> str:
+    """One code point for each cell: accents joined on, and no mark that asks for an emoji."""
+    return unicodedata.normalize("NFC", text).replace("\ufe0f", "")
+
+
+def _read_tiles(tables: Table, on_map: set[str]) -> dict[str, Tile]:
+    tiles = dict(TILES)
+    has_capitals = any(symbol.isupper() for symbol in on_map & TILES.keys())
+    for key in tables:
+        symbol = _plain(key)
+        if len(symbol) != 1 or not symbol.isprintable() or symbol.isspace():
+            raise PlacedError(tables.place(key), f"tile {quoted(key)} must be one character")
+        # Beside capitals, a small c is the user's own tile. In a map of small letters it is C.
+        if symbol.upper() in TILES and not (has_capitals and symbol in on_map):
+            symbol = symbol.upper()
+        tile = _read_tile(tables.table(key, Tile._fields), TILES.get(symbol, Tile()))
+        roles = [role for role in _ROLES if _has(tile, role)]
+        if tile.start and roles != ["exit"]:
+            roles.insert(0, "start")
+        if len(roles) > 1:
+            cause = f"tile {quoted(key)} cannot have both {roles[0]} and {roles[1]}"
+            raise PlacedError(tables.place(key), cause)
+        tiles[symbol] = tile
+    return tiles
+
+
+def _read_tile(table: Table, built_in: Tile) -> Tile:
+    """A built-in tile keeps what the table leaves unsaid, unless it is given another role."""
+    given = {
+        key: table.number(key) if key in ("reward", "exit") else table.flag(key) for key in table
+    }
+    own = Tile()._replace(**given)  # type: ignore[arg-type]
+    if any(_has(own, role) and not _has(built_in, role) for role in _ROLES):
+        return own
+    return built_in._replace(**given)  # type: ignore[arg-type]
+
+
+def _has(tile: Tile, role: str) -> bool:
+    return tile.exit is not None if role == "exit" else bool(getattr(tile, role))
+
+
+def _read_rows(text: str, tiles: Mapping[str, Tile], place: Place) -> tuple[str, ...]:
+    # Small and full-width letters stand for the plain capital, unless they are tiles themselves.
+    spellings = {
+        ord(symbol): meant
+        for symbol in set(text) - tiles.keys()
+        if (meant := unicodedata.normalize("NFKC", symbol).upper()) in TILES
+    }
+    lines = enumerate(text.translate(spellings).split("\n"))
+    rows = {at: "".join(line.split()) for at, line in lines if line and not line.isspace()}
+    if not rows:
+        raise PlacedError(place, "the map is empty")
+    used = set("".join(rows.values()))
+    if unknown := used - tiles.keys():
+        at, symbol = next((at, cell) for at, row in rows.items() for cell in row if cell in unknown)
+        shown = quoted(symbol) if symbol.isprintable() else f"U+{ord(symbol):04X}"
+        known = listed([quoted(tile) for tile in tiles][:20])
+        cause = f"unknown tile {shown}: use {known}, or define it under [tiles] in a .toml file"
+        raise PlacedError((*place, at), f"cell {rows[at].index(symbol) + 1} is an {cause}")
+    width = Counter(map(len, rows.values())).most_common(1)[0][0]
+    for nth, (at, row) in enumerate(rows.items(), 1):
+        if len(row) != width:
+            cause = f"the map is ragged: row {nth} has {_cells(row)}, where {width} are expected"
+            raise PlacedError((*place, at), cause)
+    if not any(tiles[symbol].start for symbol in used):
+        raise PlacedError(place, "the map has no start: mark one with S")
+    return tuple(rows.values())
+
+
+def _cells(row: Sequence[str]) -> str:
+    return "1 cell" if len(row) == 1 else f"{len(row)} cells"
+
+
+def _read_wind(file: Table, width: int) -> tuple[int, ...]:
+    wind = file.items("wind")
+    if not all(type(push) is int and abs(push) <= _STRONGEST_WIND for push in wind):
+        raise file.refusal("wind", f"whole numbers from -{_STRONGEST_WIND} to {_STRONGEST_WIND}")
+    if wind and len(wind) != width:
+        cause = f"wind needs a number for each of the map's {width} columns, and has {len(wind)}"
+        raise PlacedError(file.place("wind"), cause)
+    return tuple(wind) if any(wind) else ()

@@ -1,0 +1,121 @@
+"""From a world file's text to a world: the parts that maps and transition lists share."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePath
+
+import numpy as np
+
+from tram_tui.compilable import Floats
+from tram_tui.errors import InputError, printable, quoted
+from tram_tui.options import Value, Values, listed, read_all
+from tram_tui.worlds import describe, toml_text
+from tram_tui.worlds.fields import PlacedError, Table
+from tram_tui.worlds.grid import SLIP, grid_world
+from tram_tui.worlds.grid_file import GRID_KEYS, read_grid
+from tram_tui.worlds.transitions import LIST_KEYS, label, listed_world
+from tram_tui.worlds.world import World
+
+_KEYS = ("name", "rules", "gamma", "defaults", "policies")
+_ANY_OTHER_STATE = "*"
+_MOST_POLICIES = 20
+
+
+def file_world(name: str, is_toml: bool, text: str, parameters: Mapping[str, object]) -> World:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        data = toml_text.parse(text) if is_toml else {"map": text}
+        keys = {key.lower() for key in data}
+        if {"map", "transitions"} <= keys:
+            raise InputError("a world has a map or transitions, not both")
+        own_keys = GRID_KEYS if "map" in keys else LIST_KEYS
+        if not keys & {"map", "transitions"}:
+            Table(
+                data, known=(*_KEYS, *GRID_KEYS, *LIST_KEYS)
+            )  # a misspelt key is the likely cause
+            raise InputError("a world needs a map or transitions, above the first [table]")
+        return _read(name, Table(data, known=(*_KEYS, *own_keys)), parameters)
+    except PlacedError as error:
+        lines = [at + 1 for at in error.place if isinstance(at, int)]
+        line = toml_text.line_of(text, error.place) if is_toml else next(iter(lines), None)
+        raise InputError(f"{name}{f', line {line}' if line else ''}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _read(name: str, file: Table, parameters: Mapping[str, object]) -> World:
+    title, rules = file.text("name") or printable(PurePath(name).stem), file.text("rules")
+    if "map" in file:
+        grid = read_grid(file)
+        slip = float(read_all([SLIP], parameters, "a grid").get("slip", grid.slip))
+        rules = (rules or describe.grid_rules(grid)) + describe.slip_rule(slip)
+        world = grid_world(name, title, rules, grid._replace(slip=slip))
+    else:
+        read_all([], parameters, "a transition list")
+        world = listed_world(name, file)
+        world = replace(world, title=title, rules=rules or describe.model_rules(world))
+
+    defaults = file.table("defaults")
+    algorithms = [key for key in defaults if isinstance(defaults.get(key), dict)]
+    shared = dict(_settings(defaults, skipping=algorithms))
+    if "gamma" in file:
+        if "gamma" in shared:
+            raise PlacedError(file.place("gamma"), "gamma is also given under [defaults]")
+        shared["gamma"] = file.fraction("gamma", 1)
+    return replace(
+        world,
+        defaults=shared,
+        algorithm_defaults={_dashed(key): _settings(defaults.table(key), []) for key in algorithms},
+        policies=_policies(file, world),
+    )
+
+
+def _dashed(key: str) -> str:
+    return label(key).lower().replace("_", "-")
+
+
+def _settings(table: Table, skipping: list[str]) -> Values:
+    """Only γ is checked here, as the solver needs it too. The learners know the other settings."""
+    values: dict[str, Value] = {}
+    for key in table:
+        if key in skipping:
+            continue
+        value = table.fraction(key, 1) if _dashed(key) == "gamma" else table.get(key)
+        if type(value) not in (int, float, str):
+            raise table.refusal(key, "a number, or text in quotes")
+        values[_dashed(key)] = printable(value) if isinstance(value, str) else value
+    return values
+
+
+def _policies(file: Table, world: World) -> dict[str, Floats]:
+    tables, policies = file.table("policies"), {}
+    for key in tables:
+        name = label(key).lower()
+        if name in ("random", "optimal", *policies):
+            raise PlacedError(tables.place(key), f"there is already a policy {quoted(name)}")
+        if len(policies) == _MOST_POLICIES:
+            raise PlacedError(tables.place(key), f"the limit is {_MOST_POLICIES} policies")
+        policies[name] = _policy(tables, key, world)
+    return policies
+
+
+def _policy(tables: Table, name: str, world: World) -> Floats:
+    table = tables.table(name)
+    keys, states = {label(key): key for key in table}, {*world.states, _ANY_OTHER_STATE}
+    for state, key in keys.items():
+        if state not in states:
+            raise PlacedError(table.place(key), f"there is no state {quoted(state)}")
+    chance = np.zeros(world.pair_count)
+    for index in world.acting_states.tolist():
+        state = world.states[index]
+        legal = {world.action_of(pair): pair for pair in world.pairs(index)}
+        if state not in keys and len(legal) == 1:
+            (action,) = legal
+        elif (entry := keys.get(state, keys.get(_ANY_OTHER_STATE))) is None:
+            cause = f"policy {quoted(name)} has no action for state {quoted(state)}"
+            raise PlacedError(tables.place(name), cause)
+        elif (action := label(table.get(entry))) not in legal:
+            cause = f"state {quoted(state)} has no action {quoted(action)}"
+            raise PlacedError(table.place(entry), f"{cause}: use {listed(list(legal)[:10])}")
+        chance[legal[action]] = 1
+    return chance
