@@ -4,17 +4,25 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 
+from tram_tui.errors import InputError, quoted
 from tram_tui.learning.algorithms import ALGORITHMS
 from tram_tui.learning.recipe import Recipe
 from tram_tui.learning.settings import OPTIONS
+from tram_tui.learning.world_defaults import check_defaults
 from tram_tui.options import Option
-from tram_tui.worlds.catalog import BUILT_IN, WORLD_OPTIONS, load_world
+from tram_tui.worlds.catalog import BUILT_IN, OTHER_KINDS, WORLD_OPTIONS, load_world
 from tram_tui.worlds.world import World
 
 
 def add_world(parser: ArgumentParser, *, optional: bool = False) -> None:
+    kinds = ", ".join([*BUILT_IN, *OTHER_KINDS])
+    parser.add_argument("world", metavar="WORLD", nargs="?" if optional else None, help=kinds)
     parser.add_argument(
-        "world", metavar="WORLD", nargs="?" if optional else None, help=", ".join(BUILT_IN)
+        "--param",
+        metavar="NAME=VALUE",
+        action="append",
+        default=[],
+        help="a keyword for a Python world's constructor, or for gymnasium.make",
     )
     add_options(parser, "the world's parameters", WORLD_OPTIONS)
 
@@ -44,7 +52,19 @@ def given(arguments: Namespace, options: Iterable[Option]) -> dict[str, str]:
 
 def world_from(arguments: Namespace) -> World:
     name = "cliff" if arguments.world is None else arguments.world
-    return load_world(name, given(arguments, WORLD_OPTIONS))
+    world = load_world(name, _named_values(arguments.param) | given(arguments, WORLD_OPTIONS))
+    check_defaults(world)
+    return world
+
+
+def _named_values(items: Iterable[str]) -> dict[str, str]:
+    values = {}
+    for item in items:
+        name, equals, value = item.partition("=")
+        if not equals or not name.strip():
+            raise InputError(f"--param cannot be {quoted(item)}: use name=value")
+        values[name.strip()] = value
+    return values
 
 
 def recipe_from(arguments: Namespace, algo: str) -> Recipe:

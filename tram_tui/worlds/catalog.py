@@ -32,6 +32,8 @@ OTHER_KINDS = ("a .txt or .toml file", "FILE.py:Class", "gym:ID")
 def load_world(name: str, parameters: Mapping[str, object] = {}) -> World:
     if name == "tram":
         return build_world(name, "tram", "", parameters)
+    if name not in BUILT_IN and (world := _made_by_code(name, parameters)):
+        return world
     path = Path(__file__).parent / "builtin" / f"{name}.toml" if name in BUILT_IN else Path(name)
     if path.suffix.lower() in (".txt", ".toml"):
         return build_world(name, path.suffix.lower()[1:], _read(name, path), parameters)
@@ -51,6 +53,17 @@ def build_world(name: str, format: str, text: str, parameters: Mapping[str, obje
     return replace(
         world, source=Source(format, text), maker=partial(build_world, name, format, text)
     )
+
+
+def _made_by_code(name: str, parameters: Mapping[str, object]) -> World | None:
+    # Imported here, to keep them off the way to the first screen.
+    from tram_tui.usercode import names_code
+    from tram_tui.worlds.gym import gym_world
+    from tram_tui.worlds.python_class import python_world
+
+    if name.lower().startswith("gym:"):
+        return gym_world(name, parameters)
+    return python_world(name, parameters) if names_code(name) else None
 
 
 def _read(name: str, path: Path) -> str:

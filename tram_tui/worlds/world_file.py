@@ -88,7 +88,8 @@ def _settings(table: Table, skipping: list[str]) -> Values:
 
 
 def _policies(file: Table, world: World) -> dict[str, Floats]:
-    tables, policies = file.table("policies"), {}
+    tables = file.table("policies")
+    policies: dict[str, Floats] = {}
     for key in tables:
         name = label(key).lower()
         if name in ("random", "optimal", *policies):

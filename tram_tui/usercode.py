@@ -1,0 +1,107 @@
+"""Loads a user's own class, and words its failures by the user's own file and line."""
+
+import io
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from importlib import invalidate_caches
+from pathlib import Path
+from types import ModuleType
+
+from tram_tui.errors import InputError, quoted
+from tram_tui.options import listed
+
+_PACKAGE = Path(__file__).resolve().parent
+_LONGEST_COMPLAINT = 200
+# Forgotten at the next load: two folders may each hold a util.py.
+_users_modules: set[str] = set()
+
+
+def names_code(name: str) -> bool:
+    """Whether a name is FILE.py:Class, or just FILE.py."""
+    return any(part.lower().endswith(".py") for part in (name, name.rpartition(":")[0]))
+
+
+def load_class(name: str) -> tuple[Path, type]:
+    """The file and the class of FILE.py:Class. Call the class's code inside `running`."""
+    file, _, wanted = (name, "", "") if name.lower().endswith(".py") else name.rpartition(":")
+    try:
+        path = Path(file).expanduser()
+        source = path.read_bytes()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"cannot read {file}: {getattr(error, 'strerror', error)}") from None
+    while _users_modules:
+        sys.modules.pop(_users_modules.pop(), None)
+    invalidate_caches()
+    module = ModuleType(f"users_{path.stem}" if path.stem in sys.modules else path.stem)
+    module.__file__ = str(path.resolve())
+    with running(path):
+        sys.modules[module.__name__] = module  # dataclasses and pickle look for it there
+        _users_modules.add(module.__name__)
+        exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+    found = vars(module).get(wanted)
+    if isinstance(found, type):
+        return path, found
+    classes = [
+        key
+        for key, value in vars(module).items()
+        if isinstance(value, type) and value.__module__ == module.__name__
+    ]
+    cause = f"there is no class {quoted(wanted)}" if wanted else "name a class, as FILE.py:Class"
+    raise InputError(f"{file}: {cause}; it defines {listed(classes[:10] or ['none'], 'and')}")
+
+
+@contextmanager
+def running(path: Path) -> Iterator[None]:
+    """Runs code as a script in `path` would, but prints go to standard error, there is no input
+    to wait for, and any failure becomes an InputError."""
+    folder, before = path.resolve().parent, set(sys.modules)
+    saved = sys.path, sys.argv, sys.stdin
+    sys.path, sys.argv, sys.stdin = [str(folder), *sys.path], [str(path)], io.StringIO()
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (InputError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # sys.exit() too
+        raise InputError(describe(error, path)) from None
+    finally:
+        sys.path, sys.argv, sys.stdin = saved
+        for name in sys.modules.keys() - before:
+            if _is_users(getattr(sys.modules[name], "__file__", None), folder):
+                _users_modules.add(name)
+
+
+def describe(error: BaseException, path: Path) -> str:
+    """One line: the last place in the user's folder that the error passed, and what it says."""
+    folder = path.resolve().parent
+    places: list[tuple[str | None, int | None]] = [
+        (frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    if isinstance(error, SyntaxError):
+        places.append((error.filename, error.lineno))
+    for file, line in reversed(places):
+        if file and line and _is_users(file, folder):
+            return (
+                f"{path.parent / Path(file).relative_to(folder)}, line {line}: {complaint(error)}"
+            )
+    return f"{path}: {complaint(error)}"
+
+
+def complaint(error: BaseException) -> str:
+    try:
+        text = " ".join(str(error.msg if isinstance(error, SyntaxError) else error).split())
+    except Exception:  # its __str__ is the user's code too
+        text = ""
+    if len(text) > _LONGEST_COMPLAINT:
+        text = f"{text[:_LONGEST_COMPLAINT]}..."
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def _is_users(file: str | None, folder: Path) -> bool:
+    """A virtual environment, or this package, can lie inside the user's folder."""
+    if not file or not Path(file).is_relative_to(folder) or Path(file).is_relative_to(_PACKAGE):
+        return False
+    top = Path(file).relative_to(folder).parts
+    return "site-packages" not in top and not Path(file).is_relative_to(Path(io.__file__).parent)
