@@ -4,22 +4,25 @@ import numpy as np
 
 from tram_tui.compilable import Flags, Floats
 from tram_tui.errors import InputError, quoted
-from tram_tui.exact.sweeps import sum_by_state
+from tram_tui.exact.graph import closer, staying, steps_to, surely
+from tram_tui.exact.problem import problem_of
+from tram_tui.exact.solver import evaluate, optimise
+from tram_tui.exact.sweeps import backup, shared, uniform
 from tram_tui.options import listed
 from tram_tui.worlds.world import World
 
+_TIE = 1e-12  # relative to the rewards and values that a Q-value is the sum of
+
 
 def policy_names(world: World) -> tuple[str, ...]:
-    return ("random", "optimal", *world.policies)
+    return tuple(dict.fromkeys(("random", "optimal", *world.policies)))
 
 
 def policy_named(world: World, name: str, gamma: float) -> Floats:
     if name == "random":
         return uniform(world)
     if name == "optimal":
-        from tram_tui.exact.solver import solve
-
-        return shared(world, best_pairs(world, solve(world, gamma).q))
+        return optimal(world, gamma)
     if name not in world.policies:
         raise InputError(
             f"{world.name} has no policy {quoted(name)}: use {listed(policy_names(world))}"
@@ -27,14 +30,44 @@ def policy_named(world: World, name: str, gamma: float) -> Floats:
     return world.policies[name]
 
 
+def optimal(world: World, gamma: float) -> Floats:
+    """Shares tied actions, except those that could put the end off for ever."""
+    problem, pairs = problem_of(world, gamma), world.pair_count
+    v, picked = optimise(problem)
+    proven = problem.flagged(picked)
+    tied = problem.everything
+    tied[:pairs] = best_pairs(world, backup(world, v, gamma))
+    tied = np.where(np.isfinite(v)[problem.owner], tied, proven)
+    dawdling = staying(problem, tied & ~problem.ends)
+    if not dawdling.any():
+        return shared(world, tied[:pairs])
+
+    ending = surely(problem, np.zeros(problem.size, bool), tied)
+    onward = closer(problem, steps_to(problem, ending & problem.ends, ending))
+    can_end = problem.owners(ending)[problem.owner]
+    chosen = np.where(can_end, ending & (onward | ~dawdling), tied if gamma < 1 else proven)
+    policy = shared(world, chosen[:pairs])
+    # What passes for a tie can still add up to a loss, over a long enough episode.
+    achieved, finite = evaluate(world, policy, gamma).v, np.isfinite(v)
+    slack = 1e-10 * (abs(v[finite]) + abs(problem.reward).max())
+    holds = (achieved[finite] >= v[finite] - slack).all() and (achieved[v == np.inf] > 0).all()
+    return policy if holds else shared(world, proven[:pairs])
+
+
 def best_pairs(world: World, q: Floats) -> Flags:
-    return np.isclose(q, world.best_by_state(q)[world.pair_state], rtol=1e-10, atol=0)
+    """Each state's best actions in an exact table, where rounding may have split a tie."""
+    model, q = world.model, _ranked(q)
+    best = world.best_by_state(q)
+    later = np.where(model.ends | (abs(best) > 1e300)[model.next_state], 0, best[model.next_state])
+    bulk = model.probability * (abs(model.reward) + abs(later))
+    noise = _TIE / 2 * np.add.reduceat(bulk, model.first_outcome[:-1])
+    return q + noise >= world.best_by_state(q - noise)[world.pair_state]
 
 
 def epsilon_greedy(world: World, q: Floats, epsilon: float) -> Floats:
     """How a learner acts on its table: only exact ties share the greedy choice."""
-    greedy = q == world.best_by_state(q)[world.pair_state]
-    return exploring(world, shared(world, greedy), epsilon)
+    q = _ranked(q)
+    return exploring(world, shared(world, q == world.best_by_state(q)[world.pair_state]), epsilon)
 
 
 def exploring(world: World, policy: Floats, epsilon: float) -> Floats:
@@ -42,11 +75,6 @@ def exploring(world: World, policy: Floats, epsilon: float) -> Floats:
     return (1 - epsilon) * policy + epsilon * uniform(world)
 
 
-def uniform(world: World) -> Floats:
-    return shared(world, np.ones(world.pair_count, bool))
-
-
-def shared(world: World, chosen: Flags) -> Floats:
-    """Each state's chosen pairs, equally likely."""
-    weights = chosen.astype(float)
-    return weights / sum_by_state(world, weights)[world.pair_state]
+def _ranked(q: Floats) -> Floats:
+    """An action with no value ranks below any number, but above an unbounded loss."""
+    return np.where(np.isnan(q), -1e308, q)

@@ -3,34 +3,41 @@
 import numpy as np
 
 from tram_tui.compilable import Floats
-from tram_tui.exact.policies import epsilon_greedy, uniform
-from tram_tui.exact.sweeps import Solution, backup, weighted
+from tram_tui.exact.chains import chain_values
+from tram_tui.exact.graph import reaching
+from tram_tui.exact.policy_iteration import Best, best_leaking
+from tram_tui.exact.problem import Problem, chain_of, problem_of
+from tram_tui.exact.sweeps import Solution, backup, uniform, weighted
+from tram_tui.exact.undiscounted import best_undiscounted
 from tram_tui.worlds.world import World
 
-__all__ = ["Solution", "evaluate", "solve", "start_value"]
+__all__ = ["Solution", "always_ends", "evaluate", "optimise", "solve", "start_value"]
 
 
 def solve(world: World, gamma: float, epsilon: float = 0.0) -> Solution:
-    found = evaluate(world, uniform(world), gamma)
-    for _ in range(50):
-        found = evaluate(world, epsilon_greedy(world, found.q, epsilon), gamma)
-    return found
+    """V* and Q*, or the values of the best ε-greedy policy, its exploring included."""
+    if epsilon == 1:
+        return evaluate(world, uniform(world), gamma)
+    v = optimise(problem_of(world, gamma, epsilon)).v[: len(world.states)]
+    return Solution(v, backup(world, v, gamma))
+
+
+def optimise(problem: Problem) -> Best:
+    return best_leaking(problem) if problem.gamma < 1 else best_undiscounted(problem)
 
 
 def evaluate(world: World, policy: Floats, gamma: float) -> Solution:
-    from scipy.sparse import csc_array, eye_array
-    from scipy.sparse.linalg import spsolve
-
-    model, size = world.model, len(world.states)
-    pair = np.repeat(np.arange(world.pair_count), np.diff(model.first_outcome))
-    chance, here = policy[pair] * model.probability, world.pair_state[pair]
-    weights = chance * ~model.ends * min(gamma, 1 - 1e-13)
-    moves = csc_array((weights, (here, model.next_state)), (size, size))
-    v = spsolve(
-        eye_array(size, format="csc") - moves, np.bincount(here, chance * model.reward, size)
-    )
+    v = chain_values(chain_of(world, policy, gamma))
     return Solution(v, backup(world, v, gamma))
 
 
 def start_value(world: World, v: Floats) -> float:
-    return float(weighted(world.model.start_probability, v[world.model.start_state]).sum())
+    with np.errstate(invalid="ignore"):
+        return float(weighted(world.model.start_probability, v[world.model.start_state]).sum())
+
+
+def always_ends(world: World, policy: Floats) -> bool:
+    """Whether an episode under this policy is certain to end."""
+    chain = chain_of(world, policy, 1.0)
+    at_risk = reaching(chain, ~reaching(chain, chain.ends))
+    return not at_risk[world.model.start_state[world.model.start_probability > 0]].any()

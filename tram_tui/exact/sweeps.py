@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tram_tui.compilable import Floats
+from tram_tui.compilable import Flags, Floats
 from tram_tui.worlds.world import World
 
 
@@ -32,6 +32,16 @@ def backup(world: World, v: Floats, gamma: float) -> Floats:
 def average(world: World, policy: Floats, q: Floats) -> Floats:
     """V(s) = Σ π(a | s) Q(s, a)."""
     return sum_by_state(world, weighted(policy, q))
+
+
+def uniform(world: World) -> Floats:
+    return shared(world, np.ones(world.pair_count, bool))
+
+
+def shared(world: World, chosen: Flags) -> Floats:
+    """The policy that makes each state's chosen pairs equally likely."""
+    weights = chosen.astype(float)
+    return weights / sum_by_state(world, weights)[world.pair_state]
 
 
 def sum_by_state(world: World, by_pair: Floats) -> Floats:
