@@ -1,22 +1,7 @@
 import pytest
 
-from tests.support import pair
+from tests.worlds.samples import outcomes
 from tram_tui.worlds.catalog import load_world
-from tram_tui.worlds.world import event_names
-
-
-def outcomes(world, state, action):
-    model, at = world.model, pair(world, state, action)
-    return [
-        (
-            world.states[model.next_state[o]],
-            pytest.approx(model.probability[o]),
-            model.reward[o],
-            bool(model.ends[o]),
-            *event_names(model.event[o]),
-        )
-        for o in range(model.first_outcome[at], model.first_outcome[at + 1])
-    ]
 
 
 def test_the_cliff():

@@ -30,13 +30,13 @@ def read_number(
     value: object,
     low: float = -LARGEST_REWARD,
     high: float = LARGEST_REWARD,
+    slack: float = 0.0,
 ) -> float:
     """A number in range. TOML has no fractions, so "1/3" in quotes is read as one."""
-    kind = number(low, high)
     try:
-        return float(kind.parse(str(value).replace("−", "-")))
+        return float(number(low, high + slack).parse(str(value).replace("−", "-")))
     except (ValueError, ArithmeticError):
-        raise refusal(place, what, value, kind.allowed) from None
+        raise refusal(place, what, value, number(low, high).allowed) from None
 
 
 class Table:
@@ -89,11 +89,12 @@ class Table:
             raise self.refusal(key, "true or false, without quotes")
         return value
 
-    def text(self, key: str) -> str:
+    def text(self, key: str, longest: int) -> str:
         value = self.get(key, "")
         if not isinstance(value, str):
             raise self.refusal(key, "text in quotes")
-        return printable(" ".join(value.split()))
+        text = printable(" ".join(value.split()))
+        return text if len(text) <= longest else f"{text[: longest - 3]}..."
 
     def items(self, key: str) -> list[Any]:
         """A list, where one value alone stands for a list of one."""

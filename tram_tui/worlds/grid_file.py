@@ -43,7 +43,7 @@ def _read_tiles(tables: Table, on_map: set[str]) -> dict[str, Tile]:
     has_capitals = any(symbol.isupper() for symbol in on_map & TILES.keys())
     for key in tables:
         symbol = _plain(key)
-        if len(symbol) != 1 or not symbol.isprintable() or symbol.isspace():
+        if len(symbol) != 1 or unicodedata.category(symbol)[0] in "CMZ":  # nothing to see
             raise PlacedError(tables.place(key), f"tile {quoted(key)} must be one character")
         # Beside capitals, a small c is the user's own tile. In a map of small letters it is C.
         if symbol.upper() in TILES and not (has_capitals and symbol in on_map):

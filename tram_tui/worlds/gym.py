@@ -25,7 +25,7 @@ from tram_tui.worlds.world import World
 def gym_world(name: str, parameters: Mapping[str, object]) -> World:
     try:
         with (
-            warnings.catch_warnings(action="ignore"),
+            warnings.catch_warnings(record=True),
             redirect_stdout(sys.stderr),
             closing(_make(name.partition(":")[2], parameters)) as env,
         ):

@@ -63,5 +63,5 @@ def look_of(env: Any) -> Look:
                 "".join(cell.decode() if cell in (b"S", b"H", b"G") else "F" for cell in row)
                 for row in env.desc
             )
-            return Look(("left", "down", "right", "up"), 1, rows, {"episodes": 5000})
+            return Look(("left", "down", "right", "up"), 1, rows, {"episodes": 3000})
     return Look()

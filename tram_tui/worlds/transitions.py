@@ -8,7 +8,7 @@ import numpy as np
 
 from tram_tui.compilable import Floats, Ints
 from tram_tui.errors import printable, quoted
-from tram_tui.worlds.assemble import OutcomeError, Outcomes, assemble
+from tram_tui.worlds.assemble import PROBABILITY_SLACK, OutcomeError, Outcomes, assemble
 from tram_tui.worlds.fields import Place, PlacedError, Table, read_number, refusal
 from tram_tui.worlds.limits import LARGEST_REWARD, MOST_STATES, require_at_most
 from tram_tui.worlds.world import World
@@ -52,7 +52,7 @@ def listed_world(name: str, file: Table) -> World:
         state,
         _indices(action, actions),
         next_state,
-        _numbers([row[3] for row in rows], place, "a probability", 0, 1),
+        _numbers([row[3] for row in rows], place, "a probability", 0, 1, PROBABILITY_SLACK),
         _numbers([row[4] for row in rows], place, "a reward", -LARGEST_REWARD, LARGEST_REWARD),
         is_end[next_state],
         _numbers(spreads, place, "a standard deviation", 0, LARGEST_REWARD),
@@ -92,8 +92,12 @@ def _indices(names: Sequence[str], among: Sequence[str]) -> Ints:
     return np.array([index[name] for name in names], np.int32)
 
 
-def _numbers(values: list[Any], place: Place, what: str, low: float, high: float) -> Floats:
+def _numbers(
+    values: list[Any], place: Place, what: str, low: float, high: float, slack: float = 0
+) -> Floats:
     # Most columns hold a few distinct plain numbers, which need not be read one by one.
     if set(map(type, values)) <= {int, float} and all(low <= v <= high for v in set(values)):
         return np.array(values, float)
-    return np.array([read_number((*place, at), what, v, low, high) for at, v in enumerate(values)])
+    return np.array(
+        [read_number((*place, at), what, v, low, high, slack) for at, v in enumerate(values)]
+    )

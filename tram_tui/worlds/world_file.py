@@ -23,6 +23,7 @@ _MOST_POLICIES = 20
 
 def file_world(name: str, is_toml: bool, text: str, parameters: Mapping[str, object]) -> World:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\xa0", " ")  # no-break spaces come with text copied from a web page
     try:
         data = toml_text.parse(text) if is_toml else {"map": text}
         keys = {key.lower() for key in data}
@@ -44,7 +45,8 @@ def file_world(name: str, is_toml: bool, text: str, parameters: Mapping[str, obj
 
 
 def _read(name: str, file: Table, parameters: Mapping[str, object]) -> World:
-    title, rules = file.text("name") or printable(PurePath(name).stem), file.text("rules")
+    title = file.text("name", longest=60) or printable(PurePath(name).stem)
+    rules = file.text("rules", longest=500)
     if "map" in file:
         grid = read_grid(file)
         slip = float(read_all([SLIP], parameters, "a grid").get("slip", grid.slip))

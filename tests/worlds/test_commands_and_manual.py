@@ -1,0 +1,55 @@
+import re
+import subprocess
+import sys
+from importlib.resources import files
+
+import pytest
+
+from tests.cli.conftest import cli as cli
+from tests.worlds.samples import CLASS, LIST, saved, toml
+from tram_tui.learning.recipe import Recipe
+from tram_tui.options import written
+from tram_tui.worlds.catalog import BUILT_IN, load_world
+
+MANUAL = (files("tram_tui") / "manual" / "worlds.md").read_text("utf-8")
+
+
+def test_param_reaches_a_talkative_class(cli, tmp_path):
+    (tmp_path / "line.py").write_text(f"{CLASS}print('hello')")
+    result = cli("train --algo sarsa --json --param stops=3", f"{tmp_path}/line.py:Tram")
+    assert list(result.json["q"]) == ["1", "2"]
+    assert "use name=value" in cli("train tram --algo sarsa --param stops").refusal
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("[defaults]\nalpha = 7", "[defaults]: alpha cannot be '7'"),
+        ("[defaults]\nalfa = 1", "[defaults]: a learner has no setting 'alfa'"),
+        ("[defaults.td0]\nalpha = 7", "[defaults.td0]: alpha cannot be '7'"),
+        ("[defaults.td0]\nseed = 7", "[defaults.td0]: all learners share seed"),
+        ("[defaults.td]", "[defaults.td]: there is no algorithm 'td'"),
+    ],
+)
+def test_a_wrong_default_names_the_file_and_the_key(cli, tmp_path, table, message):
+    (tmp_path / "w.toml").write_text(LIST + table)
+    assert f"w.toml, {message}" in cli("train --algo sarsa", tmp_path / "w.toml").refusal
+
+
+def test_the_cliff_loads_nothing_heavy():
+    code = "import sys, tram_tui.worlds.catalog as c; c.load_world('cliff'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"scipy", "gymnasium", "msgspec", "numba", "tram_tui.usercode"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_manual_gives_the_real_defaults(name):
+    settings = Recipe("sarsa").settings(load_world(name))
+    values = " | ".join(written(settings[key]) for key in ("gamma", "alpha", "epsilon", "episodes"))
+    assert re.search(rf"\| `{name}` \|[^|]+\| {re.escape(values)} \|", MANUAL)
+
+
+def test_the_manuals_examples_load(tmp_path):
+    grid, rows, code = re.findall(r"(?s)```(?:toml|python)\n(.*?)```", MANUAL)
+    assert (toml(grid).title, list(toml(rows).policies)) == ("Ledge", ["timid"])
+    assert len(saved(tmp_path, "countdown.py", code, ":Countdown", size="8").states) == 9
