@@ -40,9 +40,9 @@ def test_learners_walk_alike_until_their_tables_differ():
 
 def test_a_snapshot_does_not_move_with_the_run():
     timeline = Timeline(pair_of())
-    timeline.advance(Position(2))
+    timeline.run_to(Position(2))
     snapshot = timeline.snapshot()
     table = snapshot.frames[0].agent.q.tolist()
-    timeline.advance(Position(5))
+    timeline.run_to(Position(5))
     assert snapshot.frames[0].agent.q.tolist() == table
     assert len(snapshot.histories[0].returns) == 2

@@ -159,6 +159,7 @@ async def test_a_new_seed_or_size_resets_and_a_new_failure_chance_does_not():
 async def test_w_opens_another_world_with_its_own_defaults():
     async with using() as user:
         await user.press("up", "w", "down", "enter")
+        await user.wait_for("Tram · episode")
         assert "Tram" in user.status and "ε 0.40" in user.status
 
 

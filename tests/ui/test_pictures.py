@@ -1,34 +1,73 @@
 """The screen as pure drawing, at many sizes."""
 
-from hypothesis import given
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from tests.support import pair_of
 from tram_tui.debugger.timeline import Timeline
+from tram_tui.learning.algorithms import ALGORITHMS
 from tram_tui.learning.loop import Position
+from tram_tui.learning.settings import EXPLORATIONS
 from tram_tui.ui.draw.canvas import Canvas
 from tram_tui.ui.draw.layout import arrange, fitted
 from tram_tui.ui.draw.look import DARK, pick_look
 from tram_tui.ui.draw.pane import draw_pane
 from tram_tui.ui.player import Player
-from tram_tui.ui.scene import Scene, View
-from tram_tui.worlds.catalog import load_world
+from tram_tui.ui.scene import Scene
+from tram_tui.ui.view import CHARTS, OVERLAYS, View
+from tram_tui.worlds.catalog import BUILT_IN, load_world
 
 
 def screen(size, at=Position(1, 0), view=View(welcome=False), look=DARK, **setup):  # noqa: B008
     timeline = Timeline(pair_of(**setup))
-    timeline.advance(at)
-    whole = Canvas(*size, look)
-    panels = arrange(Scene(Player(timeline).report(), fitted(view, *size)), *size)
+    timeline.run_to(at)
+    scene = Scene(Player(timeline).report(), fitted(view, *size))
+    drawn(scene, size, look)
+    scene.answers.work()
+    return drawn(replace(scene), size, look)
+
+
+def drawn(scene, size, look):
+    whole, panels = Canvas(*size, look), arrange(scene, *size)
     assert sum(panel.box.width * panel.box.height for panel in panels) == size[0] * size[1]
     for panel in panels:
         panel.draw(whole.part(*panel.box))
     return whole.text()
 
 
+@pytest.mark.parametrize("world", BUILT_IN)
+@settings(max_examples=15)
 @given(
-    st.tuples(st.integers(1, 220), st.integers(1, 60)),
+    st.sampled_from([(40, 13), (60, 20), (80, 24), (120, 40), (160, 48)]),
+    st.tuples(*[st.sampled_from(list(ALGORITHMS))] * 2),
+    st.builds(
+        View,
+        welcome=st.booleans(),
+        overlay=st.sampled_from(list(OVERLAYS)),
+        chart=st.sampled_from(CHARTS),
+        by_steps=st.booleans(),
+        inspected=st.sampled_from([None, 0, 1]),
+    ),
+    st.builds(Position, st.integers(1, 4), st.sampled_from([0, 1, 3, 999])),
+    st.fixed_dictionaries(
+        {"predict": st.sampled_from("vq"), "explore": st.sampled_from(EXPLORATIONS)}
+    ),
+)
+def test_every_world_algorithm_and_overlay_draws(world, size, algos, view, at, chosen):
+    look = pick_look(256, False, ascii_only=True)
+    text = screen(
+        size, at, view, look, world=world, algos=algos, max_steps=40, explore_episodes=2, **chosen
+    )
+    assert "?" not in text.replace("? help", "") and "solving" not in text
+    assert "@" in text or view.inspected is not None
+
+
+@given(
+    st.tuples(st.integers(40, 220), st.integers(13, 60)),
     st.sampled_from([None, 2, 3, 10, 11, 37, 1000]),
     st.tuples(st.integers(1, 4), st.integers(0, 30)),
     st.booleans(),
@@ -40,13 +79,11 @@ def test_any_size_draws_and_shows_the_agent(size, stops, at, single, ascii_only)
     text = screen(size, Position(*at), view, look, world=world)
     assert text.isascii() or not ascii_only
     assert "?" not in text.replace("? help", "")
-    if size[0] >= 40 and size[1] >= 13:
-        assert "@" in text and "paused" in text
+    assert "@" in text and "paused" in text
 
 
 def test_small_terminals():
     assert "Q-learning" not in screen((79, 24)).splitlines()[1]
-    assert "too small" in screen((39, 24))
     inspecting = View(inspected=36, welcome=False)
     assert "3,0: up 0.00 (P 0.25, n 0)" in screen((60, 16), view=inspecting)
 
@@ -65,7 +102,7 @@ def test_ties_show_as_ties():
     agent = timeline.learners[0].agent
     agent.q[:12], agent.visits[:12] = [0, 0, -1, -1, 0, 0, 0, -1, -1, -1, 0, -1], 1
     pane = Canvas(40, 9, DARK)
-    draw_pane(pane, Scene(Player(timeline).report(), View()).focused)
+    draw_pane(pane, Scene(Player(timeline).report(), View()).focused, 3)
     assert pane.text().splitlines()[1].split()[1:5] == ["↑→", "+", "↓", "."]
 
 

@@ -1,5 +1,6 @@
 """`tram-tui train`: the run that the app would show, without a screen."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -7,11 +8,14 @@ from tram_tui.cli.arguments import add_learners, add_world, recipe_from, world_f
 from tram_tui.cli.output import json_line, print_json
 from tram_tui.debugger.reports import run_report, settings_report, step_report
 from tram_tui.errors import InputError
+from tram_tui.exact.worth import rms_error
 from tram_tui.files import replacing
+from tram_tui.learning.aims import aim_of
 from tram_tui.learning.learner import Learner
 from tram_tui.learning.loop import Position, has_reached
+from tram_tui.learning.recipe import settings_in_use
 from tram_tui.options import written
-from tram_tui.ui.words.numbers import counted
+from tram_tui.ui.words.numbers import counted, worth_in_words
 from tram_tui.ui.words.routes import route_in_words
 
 
@@ -26,6 +30,8 @@ def run(arguments: Namespace) -> int:
     if len(arguments.algo) > 1:
         raise InputError("train runs one learner: give --algo once")
     learner = Learner(world_from(arguments), recipe_from(arguments, arguments.algo[0]))
+    for name in learner.recipe.chosen.keys() - settings_in_use(learner.settings).keys():
+        print(f"tram-tui: note: {name} makes no difference to this run", file=sys.stderr)
     goal = Position(learner.settings.episodes)
     if arguments.trace:
         with replacing(arguments.trace) as trace:
@@ -51,8 +57,19 @@ def _summary(learner: Learner) -> str:
         "settings: " + ", ".join(f"{name} {written(value)}" for name, value in used.items()),
         f"mean return: {returns.mean():.2f} overall, {returns[-recent:].mean():.2f} "
         f"in the last {counted(recent, 'episode')}",
-        f"greedy route: {route_in_words(world, frame.route)}",
     ]
+    if not learner.algorithm.passive:
+        lines.append(f"greedy route: {route_in_words(world, frame.route)}")
+    elif learner.algorithm.learns != "nothing":
+        true = aim_of(world, settings, 0).values
+        starts, weights = world.model.start_state, world.model.start_probability
+        learned, exact = (
+            worth_in_words(float(v[starts] @ weights), 4) for v in (frame.values, true)
+        )
+        lines.append(f"V(start): {learned} learned, {exact} true")
+        lines.append(f"RMS error: {worth_in_words(rms_error(world, frame.values, true), 4)}")
+    if not frame.step.rewarded:
+        lines.append("no reward has been seen yet")
     cut = int((learner.history.lengths[: frame.finished] >= settings.max_steps).sum())
     if cut:
         lines.append(f"{counted(cut, 'episode')} reached the limit of {settings.max_steps} steps")

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from tram_tui.learning.agent import NONE
-from tram_tui.learning.learner import Learner, logged_updates
+from tram_tui.learning.frame import Frame
+from tram_tui.learning.learner import Learner
 from tram_tui.learning.recipe import settings_in_use
 from tram_tui.learning.settings import Settings
+from tram_tui.learning.updates import KIND_NAMES, Update, Updates
 from tram_tui.options import Value
 from tram_tui.worlds.world import World, event_names
 
@@ -24,13 +28,39 @@ def run_report(learner: Learner) -> dict[str, Any]:
         "steps": frame.step.total,
         "returns": learner.history.returns[: frame.finished].tolist(),
         "lengths": learner.history.lengths[: frame.finished].tolist(),
-        "q": world.by_name(frame.agent.q),
+        **_tables(frame),
         "route": {
             "steps": route.steps,
             "loops": route.loops,
             "states": [world.state_of(pair) for pair in route.pairs],
             "actions": [world.action_of(pair) for pair in route.pairs],
         },
+    }
+
+
+def _tables(frame: Frame) -> dict[str, Any]:
+    world, algorithm = frame.world, frame.algorithm
+    tables: dict[str, Any] = {}
+    if algorithm.learns in ("q", "model"):
+        tables["q"] = world.by_name(frame.agent.q)
+    if algorithm.passive and algorithm.learns != "nothing":
+        tables["v"] = dict(zip(world.states, frame.values.tolist(), strict=True))
+    if algorithm.learns == "model":
+        untried = np.flatnonzero(frame.memory.tried == 0).tolist()
+        tables["untried"] = [[world.state_of(pair), world.action_of(pair)] for pair in untried]
+    return tables
+
+
+def _update_report(learner: Learner, update: Update) -> dict[str, Any]:
+    world, of_v = learner.world, learner.algorithm.learns == "v"
+    return {
+        "state": world.states[update.entry] if of_v else world.state_of(update.entry),
+        "action": None if of_v else world.action_of(update.entry),
+        "old": update.old,
+        "target": update.target,
+        "new": update.new,
+        "alpha": update.alpha,
+        "kind": KIND_NAMES[update.kind],
     }
 
 
@@ -49,15 +79,5 @@ def step_report(learner: Learner) -> dict[str, Any]:
         "truncated": step.truncated,
         "events": event_names(step.event),
         "epsilon": step.epsilon,
-        "updates": [
-            {
-                "state": world.state_of(update.entry),
-                "action": world.action_of(update.entry),
-                "old": update.old,
-                "target": update.target,
-                "new": update.new,
-                "alpha": update.alpha,
-            }
-            for update in logged_updates(learner.agent, step)
-        ],
+        "updates": [_update_report(learner, each) for each in Updates(learner.agent, step)],
     }

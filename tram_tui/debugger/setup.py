@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tram_tui.exact.policies import policy_names
+from tram_tui.learning.equipment import given_policy
 from tram_tui.learning.recipe import Recipe, algorithm_for
 from tram_tui.learning.settings import OPTIONS, Settings
 from tram_tui.options import written
@@ -26,6 +28,20 @@ class Setup:
             return tuple(titles)
         return tuple(f"{title} {index + 1}" for index, title in enumerate(titles))
 
+    def check(self) -> None:
+        """Raises InputError if a learner could not be made."""
+        for settings in self.settings:
+            given_policy(self.world, settings)
+
+    def in_world(self, world: World) -> "Setup":
+        """The same learners elsewhere. A policy that only the old world names is left behind."""
+        known = policy_names(world)
+        recipes = tuple(
+            Recipe(each.algo, {k: v for k, v in each.chosen.items() if k != "policy" or v in known})
+            for each in self.recipes
+        )
+        return Setup(world, recipes)
+
     def with_recipe(self, index: int, recipe: Recipe) -> "Setup":
         return replace(self, recipes=(*self.recipes[:index], recipe, *self.recipes[index + 1 :]))
 
@@ -42,6 +58,9 @@ class Setup:
         for before, after in zip(self.settings, new.settings, strict=True):
             if before.seed != after.seed:
                 return "another seed"
+            old, now = algorithm_for(before), algorithm_for(after)
+            if old is not now and not old.learns == now.learns == "q":
+                return "another kind of table"
             if before.initial_value != after.initial_value:
                 return "another initial value"
         return None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tram_tui.compilable import Floats, Ints
 
 NONE = -1
+ENDLESS = 2**62
 # How an action is chosen. The first three are in the order of settings.EXPLORATIONS.
 EPSILON_GREEDY, SOFTMAX, UCB, GIVEN_POLICY = range(4)
 # In the order of settings.DECAYS.

@@ -2,15 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.settings import Settings
 from tram_tui.options import Values
 from tram_tui.worlds.world import World
 
-# The settings of any learner that explores for itself.
+# The settings of a learner that explores for itself, and of one that is given a policy.
 CONTROL = ("alpha", "gamma", "explore", "initial-value")
+PREDICTION = ("alpha", "gamma", "initial-value", "policy", "predict")
+
+
+class Outfit(NamedTuple):
+    """What an algorithm's memory is made for, at the start and after each change."""
+
+    world: World
+    settings: Settings
+    agent: Agent  # its table may not be fresh
+    earlier: Any  # the same algorithm's memory before the change, or None
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +29,17 @@ class Algorithm:
     title: str
     summary: str
     learn: Callable[[Agent, Any, Step], None]  # compilable; called after every step
-    ahead: str  # how a target's second term is written, with {state} and {action} for s′ and a′
+    ahead: str = ""  # how a target's second term is written, with {state} and {action} for s′, a′
+    learns: Literal["q", "v", "model", "nothing"] = "q"
     settings: tuple[str, ...] = CONTROL
     defaults: Values = field(default_factory=dict)
     looks_ahead: bool = False  # it chooses a′ before its update
     off_policy: bool = False  # it learns the greedy policy's values, however it acts
-    # What else it remembers: a named tuple of arrays, made for a table that may not be fresh.
-    memory: Callable[[World, Settings, Agent], Any] = lambda world, settings, agent: ()
-    most_updates: Callable[[World, Settings], int] = lambda world, settings: 1
+    passive: bool = False  # it always follows the given policy
+    on_q: "Algorithm | None" = None  # the form that runs with predict = q
+    # What else it remembers, as a named tuple of arrays, and the part of that worth keeping.
+    memory: Callable[[Outfit], Any] = lambda outfit: ()
+    in_use: Callable[[Any], Any] = lambda memory: memory
+    inside: str = ""  # what to call that memory on screen, if it can be shown
+    most_updates: Callable[[World, Settings], int] = lambda world, settings: 1  # in one step
+    resume: Callable[[Agent, Any, Step], None] = lambda agent, memory, step: None  # after a change

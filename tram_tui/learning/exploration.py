@@ -2,8 +2,9 @@
 
 import math
 
-from tram_tui.compilable import compilable
+from tram_tui.compilable import Floats, compilable
 from tram_tui.learning.agent import (
+    ENDLESS,
     EPSILON_GREEDY,
     EXPONENTIAL,
     GIVEN_POLICY,
@@ -32,22 +33,26 @@ def epsilon_in(knobs: Knobs, episode: int) -> float:
 
 @compilable
 def set_exploration(knobs: Knobs, step: Step) -> None:
-    step.epsilon = epsilon_in(knobs, step.episode)
     if step.episode <= knobs.burst_until:
         step.rule = EPSILON_GREEDY
     else:
         step.rule = GIVEN_POLICY if step.episode <= knobs.policy_until else knobs.explore
+    step.epsilon = epsilon_in(knobs, step.episode) if step.rule == EPSILON_GREEDY else 0.0
+
+
+@compilable
+def largest(values: Floats, first: int, last: int) -> float:
+    best: float = values[first]
+    for index in range(first + 1, last):
+        value = values[index]
+        best = value if value > best else best
+    return best
 
 
 @compilable
 def best_value(agent: Agent, state: int) -> float:
     """max Q(state, ·) over the legal actions."""
-    q, first = agent.q, agent.first_pair[state]
-    best: float = q[first]
-    for pair in range(first + 1, agent.first_pair[state + 1]):
-        value = q[pair]
-        best = value if value > best else best
-    return best
+    return largest(agent.q, agent.first_pair[state], agent.first_pair[state + 1])
 
 
 @compilable
@@ -58,19 +63,20 @@ def choose(agent: Agent, step: Step, state: int) -> tuple[int, bool]:
     if step.rule != EPSILON_GREEDY:
         fill_chances(agent, step, state)
         pair = first + pick(agent.chances, 0, last - first, draw)
-        return pair, step.rule != GIVEN_POLICY and agent.q[pair] < best_value(agent, state)
+        if step.rule == GIVEN_POLICY:  # exploring, if it is only for a while
+            return pair, agent.knobs.policy_until != ENDLESS and last - first > 1
+        return pair, agent.q[pair] < best_value(agent, state)
     epsilon = step.epsilon
     if draw < epsilon:
         return min(first + int(draw / epsilon * (last - first)), last - 1), last - first > 1
-    return greedy_pair(agent, state, (draw - epsilon) / (1.0 - epsilon)), False
+    return greedy_pair(agent.q, first, last, (draw - epsilon) / (1.0 - epsilon)), False
 
 
 @compilable
-def greedy_pair(agent: Agent, state: int, draw: float) -> int:
+def greedy_pair(q: Floats, first: int, last: int, draw: float) -> int:
     """A best pair. The uniform draw breaks a tie."""
-    q, first, last = agent.q, agent.first_pair[state], agent.first_pair[state + 1]
-    best = best_value(agent, state)
-    chosen, ties = first + 0, 0
+    best = largest(q, first, last)
+    chosen, ties = first, 0
     for pair in range(first, last):
         if q[pair] == best:
             chosen, ties = pair, ties + 1
@@ -81,7 +87,7 @@ def greedy_pair(agent: Agent, state: int, draw: float) -> int:
                 if skip == 0:
                     return pair
                 skip -= 1
-    return int(chosen)
+    return chosen
 
 
 @compilable
@@ -95,7 +101,10 @@ def fill_chances(agent: Agent, step: Step, state: int) -> None:
     elif step.rule == SOFTMAX:
         best, total = best_value(agent, state), 0.0
         for index in range(count):
-            chances[index] = math.exp((agent.q[first + index] - best) / agent.knobs.temperature)
+            value = agent.q[first + index]
+            chances[index] = math.exp(
+                (value - best) / agent.knobs.temperature if value < best else 0.0
+            )
             total += chances[index]
         for index in range(count):
             chances[index] /= total
@@ -117,17 +126,15 @@ def _fill_upper_bounds(agent: Agent, first: int, count: int) -> None:
     doubt = math.log(max(visits, 1))
     for index in range(count):
         tried = agent.visits[first + index]
-        bonus = agent.knobs.ucb_c * math.sqrt(doubt / tried) if tried else math.inf
-        agent.chances[index] = agent.q[first + index] + bonus
+        bonus = agent.knobs.ucb_c * math.sqrt(doubt / max(tried, 1))
+        agent.chances[index] = agent.q[first + index] + bonus if tried else math.inf
 
 
 @compilable
 def _share_among_best(agent: Agent, count: int, epsilon: float) -> None:
     """Turns the scores in agent.chances into ε-greedy probabilities."""
     chances = agent.chances
-    best, ties = -math.inf, 0
-    for index in range(count):
-        best = max(best, chances[index])
+    best, ties = largest(chances, 0, count), 0
     for index in range(count):
         ties += chances[index] == best
     for index in range(count):

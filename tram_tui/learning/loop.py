@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from tram_tui.compilable import Floats, Ints, compilable
 from tram_tui.exact.routes import LOOPS, route_length
-from tram_tui.learning.agent import NONE, Agent, Step
+from tram_tui.learning.agent import ENDLESS, NONE, Agent, Step
 from tram_tui.learning.algorithm import Algorithm
 from tram_tui.learning.exploration import choose, set_exploration
 from tram_tui.learning.luck import WORLD, deal_episode, normal, pick, uniform
 from tram_tui.worlds.world import MISHAP, Model
 
-ENDLESS = 2**62
 EPISODES_TO_SETTLE = 10
 
 
@@ -28,6 +29,13 @@ class History(NamedTuple):
     returns: Floats
     lengths: Ints
     mishaps: Ints
+    epsilons: Floats
+
+    @classmethod
+    def for_episodes(cls, room: int) -> "History":
+        return cls(
+            np.zeros(room), np.zeros(room, np.int32), np.zeros(room, np.int32), np.zeros(room)
+        )
 
 
 Loop: TypeAlias = Callable[[Model, Agent, Any, Step, History, Position, int], None]
@@ -84,11 +92,14 @@ def act(model: Model, agent: Agent, step: Step, pair: int, explored: bool) -> No
 
 @compilable
 def end_episode(model: Model, agent: Agent, step: Step, history: History) -> None:
+    history.epsilons[step.episode - 1] = step.epsilon
     history.returns[step.episode - 1] = step.episode_return
     history.lengths[step.episode - 1] = step.number
     history.mishaps[step.episode - 1] = step.mishaps
     if len(agent.log):
-        route = route_length(model, agent.q)
+        route = route_length(
+            model, agent.policy if agent.knobs.policy_until == ENDLESS else agent.q
+        )
         step.route_held = step.route_held + 1 if route == step.route else 1
         step.route = route
         step.settled |= route != LOOPS and step.route_held >= EPISODES_TO_SETTLE

@@ -18,6 +18,13 @@ _OPENED_BY = {
     ("epsilon-decay", "linear"): ("epsilon-min", "decay-episodes"),
     ("epsilon-decay", "exponential"): ("epsilon-min", "decay-rate"),
 }
+# Giving one of these alone means the choice that it belongs to.
+_IMPLIES = {
+    "temperature": ("explore", "softmax"),
+    "ucb-c": ("explore", "ucb"),
+    "decay-episodes": ("epsilon-decay", "linear"),
+    "decay-rate": ("epsilon-decay", "exponential"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,12 +46,14 @@ class Recipe:
             read_all(OPTIONS, world.defaults, world.name),
             ALGORITHMS[self.algo].defaults,
             read_all(OPTIONS, world.algorithm_defaults.get(self.algo, {}), world.name),
+            dict(choice for name, choice in _IMPLIES.items() if name in self.chosen),
             self.chosen,
         )
 
 
 def algorithm_for(settings: Settings) -> Algorithm:
-    return ALGORITHMS[settings.algo]
+    algorithm = ALGORITHMS[settings.algo]
+    return algorithm.on_q if algorithm.on_q and settings.predict == "q" else algorithm
 
 
 def settings_in_use(settings: Settings) -> Values:

@@ -1,17 +1,19 @@
 """Writing to a table: the step size, the write itself and its record."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from tram_tui.compilable import Floats, compilable
+from tram_tui.compilable import Floats, Ints, compilable
 from tram_tui.learning.agent import Agent, Knobs, Step
 
 # Why an entry was written.
 DIRECT, TRACED, PLANNED, RETURNED, TABLE_A, TABLE_B = range(6)
+KIND_NAMES = ("direct", "traced", "planned", "returned", "table-a", "table-b")
 
 
 class Update(NamedTuple):
-    """A row of the log. Always new = old + alpha · (target − old)."""
+    """A row of the log. Always, to within rounding, new = old + alpha · (target − old)."""
 
     entry: int  # a pair, or a state where V is learned
     old: float
@@ -22,10 +24,28 @@ class Update(NamedTuple):
     ahead: float  # target = reward + γ · ahead
     kind: int
 
-    @classmethod
-    def from_row(cls, row: list[float]) -> "Update":
-        entry, old, target, new, alpha, reward, ahead, kind = row
-        return cls(int(entry), old, target, new, alpha, reward, ahead, int(kind))
+
+LOG_WIDTH = len(Update._fields)
+
+
+class Updates:
+    """The latest step's updates, in order. There can be thousands, so each is read on demand."""
+
+    def __init__(self, agent: Agent, step: Step) -> None:
+        self._rows = agent.log[: step.updates * LOG_WIDTH].reshape(-1, LOG_WIDTH)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: int) -> Update:
+        entry, *numbers, kind = self._rows[index].tolist()
+        return Update._make([int(entry), *numbers, int(kind)])
+
+    def __iter__(self) -> Iterator[Update]:
+        return map(self.__getitem__, range(len(self)))
+
+    def column(self, name: str) -> Floats:
+        return self._rows[:, Update._fields.index(name)]
 
 
 @compilable
@@ -39,15 +59,29 @@ def step_size(knobs: Knobs, writes: int) -> float:
 
 @compilable
 def nudge(
-    agent: Agent, step: Step, table: Floats, entry: int, reward: float, ahead: float, kind: int
-) -> None:
-    """Moves an entry a step of α towards reward + γ · ahead."""
+    agent: Agent,
+    step: Step,
+    table: Floats,
+    writes: Ints,
+    entry: int,
+    reward: float,
+    ahead: float,
+    kind: int,
+) -> float:
+    """Moves an entry a step of α towards reward + γ · ahead, and returns that target."""
     target = reward + agent.knobs.gamma * ahead
-    agent.writes[entry] += 1
-    alpha = step_size(agent.knobs, agent.writes[entry])
+    writes[entry] += 1
+    alpha = step_size(agent.knobs, writes[entry])
     old = table[entry]
     table[entry] = new = old + alpha * (target - old)
     record(agent, step, entry, old, target, new, alpha, reward, ahead, kind)
+    return target
+
+
+@compilable
+def nudge_q(agent: Agent, step: Step, ahead: float) -> None:
+    """The usual update: Q of the pair just taken, towards the reward just paid + γ · ahead."""
+    nudge(agent, step, agent.q, agent.writes, step.pair, step.reward, ahead, DIRECT)
 
 
 @compilable
@@ -63,7 +97,7 @@ def record(
     ahead: float,
     kind: int,
 ) -> None:
-    log, at = agent.log, step.updates * 8
+    log, at = agent.log, step.updates * LOG_WIDTH
     step.updates += 1
     if len(log):
         log[at], log[at + 1], log[at + 2], log[at + 3] = entry, old, target, new

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import Timeline
+from tram_tui.errors import InputError
 from tram_tui.learning.loop import Position
 from tram_tui.ui.player import Player
 from tram_tui.ui.words import notices
@@ -50,7 +51,8 @@ def apply(player: Player, setup: Setup) -> None:
     before = player.timeline.setup
     if reason := before.why_reset(setup):
         player.restart(Timeline(setup.fresh()))
-        player.say(f"{notices.restarted(reason)} {setup.world.rules}", seconds=0)
+        elsewhere = setup.world.name != before.world.name
+        player.say(setup.world.rules if elsewhere else notices.restarted(reason), seconds=0)
     elif setup != before:
         player.timeline.change(setup)
         if before.differences(setup):
@@ -69,11 +71,28 @@ def switch(player: Player, index: int, algo: str | None = None) -> None:
         player.say(notices.switched(before, timeline.learners[index].frame()), seconds=15)
 
 
+def exploit(player: Player, index: int) -> None:
+    """Ends a model-based learner's exploring: the focused one's, or else the other's."""
+    timeline = player.timeline
+    for which in (index, 1 - index):
+        frame = timeline.learners[which].frame()
+        if frame.is_counting:
+            recipe = frame.recipe.choosing({"explore-episodes": frame.finished})
+            timeline.change(timeline.setup.with_recipe(which, recipe))
+            player.say(
+                f"{timeline.setup.names[which]} has planned on its estimate, and now exploits."
+            )
+            return
+    player.say("M is for a model-based learner that is still exploring. A picks one.", seconds=0)
+
+
 def burst(player: Player, index: int) -> Iterator[None]:
     """Runs a few episodes with one learner moving wholly at random."""
     timeline = player.timeline
     before, last = timeline.learners[index].frame(), timeline.finished + BURST_EPISODES
     name = timeline.setup.names[index]
+    if before.algorithm.passive or before.algorithm.learns == "model":
+        raise InputError(f"{name} takes no burst: that is for learners that explore as they learn")
     timeline.change(timeline.setup.with_recipe(index, replace(before.recipe, burst_until=last)))
     player.playing = False
     player.say(f"{name} moves wholly at random until episode {last} ends.")

@@ -143,10 +143,10 @@ class Player:
         steps, began = int(min(most_steps, self._stride)), self._clock()
         if began >= self._notice_until:
             self.notice = None
-        self.timeline.advance(goal, steps)
+        made = max(1, self.timeline.advance(goal, steps))
         took = self._clock() - began
         if took > 2 * _STRIDE_SECONDS:
-            self._stride = max(1, int(steps * _STRIDE_SECONDS / took))
-        elif took < _STRIDE_SECONDS / 2 and steps == self._stride:
-            self._stride *= 1 if self.timeline.reached(goal) else 2
-        return steps
+            self._stride = max(1, int(made * _STRIDE_SECONDS / took))
+        elif took < _STRIDE_SECONDS / 2 and made >= self._stride:
+            self._stride *= 2
+        return made

@@ -4,14 +4,14 @@ from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import Algorithm
 from tram_tui.learning.exploration import best_value
-from tram_tui.learning.updates import DIRECT, nudge
+from tram_tui.learning.updates import nudge_q
 
 
 @compilable
 def learn(agent: Agent, memory: object, step: Step) -> None:
     """The target is r + γ·max Q(s′,·)."""
     ahead = 0.0 if step.terminated else best_value(agent, step.next_state)
-    nudge(agent, step, agent.q, step.pair, step.reward, ahead, DIRECT)
+    nudge_q(agent, step, ahead)
 
 
 Q_LEARNING = Algorithm(

@@ -3,14 +3,14 @@
 from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import Algorithm
-from tram_tui.learning.updates import DIRECT, nudge
+from tram_tui.learning.updates import nudge_q
 
 
 @compilable
 def learn(agent: Agent, memory: object, step: Step) -> None:
     """The target is r + γ·Q(s′,a′)."""
     ahead = 0.0 if step.terminated else agent.q[step.next_pair]
-    nudge(agent, step, agent.q, step.pair, step.reward, ahead, DIRECT)
+    nudge_q(agent, step, ahead)
 
 
 SARSA = Algorithm(

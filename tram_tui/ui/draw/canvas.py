@@ -1,7 +1,6 @@
 """A rectangle of characters and inks."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from copy import copy
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
@@ -28,11 +27,13 @@ class Canvas:
         self.inks = [[""] * width for _ in range(height)]
         self.targets: list[tuple[Box, int]] = []  # the state that a click there inspects
         self.owner: int | None = None  # the learner that a click focuses
+        self.scrolled = ""  # which part is in sight, when a picture does not fit
         self._left = self._top = 0
 
     def part(self, x: int, y: int, width: int, height: int) -> "Canvas":
         """A window that draws on this canvas."""
-        window = copy(self)
+        window = Canvas.__new__(Canvas)
+        window.__dict__.update(self.__dict__)
         window._left, window._top = self._left + x, self._top + y
         window.width = max(0, min(width, self.width - x))
         window.height = max(0, min(height, self.height - y))
@@ -56,6 +57,15 @@ class Canvas:
                 chars[end - 1] = " "
             self.inks[self._top + y][at:end] = [ink] * (end - at)
         return x + len(cells)
+
+    def stamp(self, box: Box, picture: "Canvas", state: int) -> None:
+        """Copies a picture into a box that lies inside this canvas. A negative state is none."""
+        x, y = self._left + box.x, self._top + box.y
+        for row in range(box.height):
+            self.chars[y + row][x : x + box.width] = picture.chars[row]
+            self.inks[y + row][x : x + box.width] = picture.inks[row]
+        if state >= 0:
+            self.targets.append((Box(x, y, box.width, box.height), state))
 
     def spans(self, x: int, y: int, spans: Iterable[Span]) -> int:
         for text, ink in spans:

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tram_tui.ui.draw.canvas import Canvas
+from tram_tui.ui.draw.canvas import Span
 from tram_tui.ui.draw.look import Look
-from tram_tui.ui.scene import Subject
+from tram_tui.ui.sight import Layer, Sight
 from tram_tui.ui.words.numbers import fixed
 
 
-def cell_ink(look: Look, subject: Subject, state: int) -> str:
-    if state in subject.on_route:
-        return look.bands[subject.index]
-    return look.shade(subject.heat(state)) if subject.visited[state] else look.unvisited
+def cell_ink(look: Look, sight: Sight, state: int) -> str:
+    if state in sight.on_route:
+        return look.bands[sight.index]
+    return look.shade(sight.heat.item(state)) if sight.layer.known[state] else look.unvisited
 
 
 class Numbers(NamedTuple):
@@ -22,34 +22,34 @@ class Numbers(NamedTuple):
     digits: int
 
     @classmethod
-    def fitting(cls, width: float, height: int, actions: int) -> "Numbers":
-        if height >= actions > 1 and width >= 7:
+    def fitting(cls, width: float, height: int, actions: int, layer: Layer) -> "Numbers":
+        wants_pairs = layer.by_pair is not None and layer.foremost != "value"
+        if wants_pairs and height >= actions > 1 and width >= 7:
             return cls(actions, min(max(int(width) - 3, 5), 7))
-        return cls(int(height >= 1 and width >= 4), min(round(width) - 1, 7))
+        return cls(int(height >= 1 and width >= 3), max(3, min(round(width) - 1, 7)))
 
 
-def draw_numbers(
-    cell: Canvas,
-    subject: Subject,
-    state: int,
-    numbers: Numbers,
-    ink: str,
-    label: Callable[[int], str],
-) -> None:
-    """The state's value, or all of its Q-values with the best in bold."""
-    if not numbers.rows or not subject.visited[state]:
-        return
-    light, digits = f"{ink} not bold", min(numbers.digits, cell.width - 1)
-    if numbers.rows == 1:
-        cell.centre(0, fixed(subject.values.item(state), subject.decimals, digits), light)
-        return
-    best = subject.best_pairs(state)
-    for y, pair in enumerate(subject.world.pairs(state)):
-        value = fixed(subject.frame.agent.q.item(pair), subject.decimals, digits)
-        cell.centre(y, f"{label(pair)}{value:>{digits}}", f"{ink} bold" if pair in best else light)
+def value_text(sight: Sight, state: int, digits: int) -> str:
+    text = fixed(sight.layer.by_state.item(state), sight.layer.decimals + 1, digits + 1)
+    if text.startswith(("0.", "-0.")) and digits <= 4:  # the zero gives way to a digit
+        return text.replace("0.", ".", 1)
+    return fixed(sight.layer.by_state.item(state), sight.layer.decimals, digits)
 
 
-def draw_brackets(cell: Canvas, y: int, ink: str) -> None:
-    """Marks the inspected state."""
-    cell.put(0, y, "[", f"{ink} bold")
-    cell.put(cell.width - 1, y, "]", f"{ink} bold")
+def number_lines(
+    sight: Sight, state: int, numbers: Numbers, ink: str, label: Callable[[int], str]
+) -> tuple[Span, ...]:
+    """The state's value, or each of its actions' values with the best in bold."""
+    layer, digits, light = sight.layer, numbers.digits, f"{ink} not bold"
+    if not numbers.rows or not layer.known[state]:
+        return ()
+    if numbers.rows == 1 or layer.by_pair is None:
+        return ((value_text(sight, state, digits), light),)
+    best = sight.best_pairs(state)
+    return tuple(
+        (
+            f"{label(pair)}{fixed(layer.by_pair.item(pair), layer.decimals, digits):>{digits}}",
+            f"{ink} bold" if pair in best else light,
+        )
+        for pair in sight.world.pairs(state)
+    )

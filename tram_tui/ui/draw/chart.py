@@ -24,6 +24,8 @@ class Curve(NamedTuple):
 
 def smoothed(values: Floats, points: int, window: int) -> tuple[Floats, Floats]:
     """Up to `points` episode numbers, and the mean of the `window` values that end at each."""
+    if not len(values):
+        return values, values
     ends = np.unique(np.linspace(1, len(values), min(points, len(values))).round().astype(int))
     starts = np.maximum(ends - window, 0)
     totals = np.concatenate([[0.0], np.cumsum(values)])

@@ -1,89 +1,126 @@
 """A grid world: values as shades, the policy as arrows, the route as a band of colour."""
 
+from functools import lru_cache
+from typing import NamedTuple
+
 from tram_tui.learning.agent import NONE
-from tram_tui.ui.draw.canvas import Canvas, window_start
-from tram_tui.ui.draw.cells import Numbers, cell_ink, draw_brackets, draw_numbers
-from tram_tui.ui.scene import Subject
-from tram_tui.ui.words.numbers import fixed, short
+from tram_tui.ui.draw.canvas import Box, Canvas, Span, window_start
+from tram_tui.ui.draw.cells import Numbers, cell_ink, number_lines, value_text
+from tram_tui.ui.draw.look import Look
+from tram_tui.ui.sight import Sight
+from tram_tui.ui.words.numbers import short
 from tram_tui.worlds.grid import MOVES, is_hazard
 from tram_tui.worlds.world import FELL, GridLayout, World
 
 ARROWS = dict(zip(MOVES, "↑→↓←↗↘↙↖", strict=True))
-_NARROWEST = 3
+_SMALLEST = (3, 1)
+
+
+class Cell(NamedTuple):
+    ink: str
+    mark: str = ""
+    lines: tuple[Span, ...] = ()  # under the mark
+    rows_below: int = 0  # kept for those lines, whether it has them or not
+    pattern: str = " "
+    symbol: str = ""
+    touched: bool = False
+    inspected: bool = False
 
 
 def grid_height(layout: GridLayout, width: int, wished: int, most: int) -> int:
     """The rows that it should get: all of the map if it can, then cells as tall as look right."""
-    rows, columns = layout.state_at.shape
+    rows, columns = len(layout.rows), len(layout.rows[0])
     extra = bool(layout.wind)
-    cell_width = max(_NARROWEST, width // columns)
-    tallest = 5 if cell_width >= 7 else (cell_width + 2) // 2
-    return min(most, extra + rows * max(1, min((wished - extra) // rows, tallest)))
+    cell_width = max(_SMALLEST[0], width // columns)
+    tallest = 7 if cell_width >= 16 else 5 if cell_width >= 7 else (cell_width + 2) // 2
+    if rows + extra > most:
+        return min(most, max(wished, 6))
+    return extra + rows * max(1, min((wished - extra) // rows, tallest))
 
 
-def draw_grid(canvas: Canvas, subject: Subject, layout: GridLayout) -> None:
+def draw_grid(canvas: Canvas, sight: Sight, layout: GridLayout) -> None:
     rows, columns = layout.state_at.shape
-    height = canvas.height - bool(layout.wind)
-    shown_rows, shown_columns = min(rows, height), min(columns, canvas.width // _NARROWEST)
+    height, actions = canvas.height - bool(layout.wind), sight.world.most_actions
+    zoomed = sight.layer.foremost == "pairs" and height > actions
+    narrowest, lowest = (7, actions + 1) if zoomed else _SMALLEST
+    shown_rows, shown_columns = min(rows, height // lowest), min(columns, canvas.width // narrowest)
     cell_height = height // shown_rows
     # Cells share out the spare columns, unless too narrow to hide the difference.
     width = min(canvas.width, shown_columns * max(8, 5 * cell_height))
     width -= width % shown_columns if width < 4 * shown_columns else 0
-    edges = [(canvas.width - width) // 2 + i * width // shown_columns for i in range(columns + 1)]
-    row, column = divmod(layout.cell_of.item(subject.followed), columns)
+    margin = (canvas.width - width) // 2
+    edges = [margin + index * width // shown_columns for index in range(shown_columns + 1)]
+    row, column = divmod(layout.cell_of.item(sight.followed), columns)
     top, left = window_start(row, shown_rows, rows), window_start(column, shown_columns, columns)
-    actions = subject.world.most_actions
-    numbers = Numbers.fitting(width / shown_columns, cell_height - 1, actions)
-    for down in range(shown_rows):
-        for across in range(shown_columns):
-            x, end = edges[across], edges[across + 1]
-            cell = canvas.part(x, down * cell_height, end - x, cell_height)
-            _draw_cell(cell, subject, layout, top + down, left + across, numbers)
+    numbers = Numbers.fitting(width / shown_columns, cell_height - 1, actions, sight.layer)
+    window = layout.state_at[top : top + shown_rows, left : left + shown_columns].tolist()
+    for down, states in enumerate(window):
+        for across, state in enumerate(states):
+            box = Box(
+                edges[across], down * cell_height, edges[across + 1] - edges[across], cell_height
+            )
+            cell = _cell(canvas.look, sight, layout, top + down, left + across, state, numbers)
+            canvas.stamp(box, _drawn(cell, box.width, box.height, canvas.look), state)
     for across, wind in enumerate(layout.wind[left : left + shown_columns]):
         gauge = canvas.part(edges[across], canvas.height - 1, edges[across + 1] - edges[across], 1)
         if wind:
             gauge.centre(0, f"{'↑' if wind > 0 else '↓'}{abs(wind)}", canvas.look.faint)
+    if shown_rows < rows or shown_columns < columns:
+        canvas.scrolled = (
+            f"rows {top}-{top + shown_rows - 1}, columns {left}-{left + shown_columns - 1}"
+        )
 
 
-def _draw_cell(
-    cell: Canvas, subject: Subject, layout: GridLayout, row: int, column: int, numbers: Numbers
-) -> None:
-    look, world, step = cell.look, subject.world, subject.frame.step
-    symbol, state = layout.rows[row][column], layout.state_at.item(row, column)
+def _cell(
+    look: Look,
+    sight: Sight,
+    layout: GridLayout,
+    row: int,
+    column: int,
+    state: int,
+    numbers: Numbers,
+) -> Cell:
+    world, step, symbol = sight.world, sight.step, layout.rows[row][column]
     tile = layout.tiles[symbol]
-    middle = (cell.height - 1 - numbers.rows + (numbers.rows == 1)) // 2
     fell_here = step.event & FELL and step.spot == row * len(layout.rows[0]) + column
     if state == NONE:
-        ink = look.wall if tile.wall else look.hazard
-        cell.fill(ink, "▓" if tile.wall else "░")
         if fell_here:
-            cell.fill(look.mishap)
-            cell.centre((cell.height - 1) // 2, "✗", look.mishap)
-        return
+            return Cell(look.mishap, "✗")
+        return Cell(look.wall, pattern="▓") if tile.wall else Cell(look.hazard, pattern="░")
 
-    cell.stands_for(state)
+    here, inspected = state == step.next_state, state == sight.inspected
     if tile.end or tile.exit is not None:
         bad = is_hazard(symbol, tile) or (tile.exit or 0) < 0
-        ink = look.mishap if fell_here else f"{look.hazard} bold" if bad else look.goal
+        ink = look.mishap if fell_here else look.agent if here else look.pit if bad else look.goal
         mark = symbol if tile.exit is None else "+" * (tile.exit > 0) + short(tile.exit)
-        mark, middle = cell.fit([mark, symbol]), (cell.height - 1) // 2
-        numbers = numbers._replace(rows=0)
-    else:
-        ink, mark = cell_ink(look, subject, state), _policy_mark(subject, state)
-        if cell.height == 1 and numbers.digits >= 5 and subject.visited[state]:
-            digits = numbers.digits - 2
-            mark += fixed(subject.values.item(state), subject.decimals, digits).rjust(digits)
-    if state == step.next_state:
-        ink, mark = look.mishap if fell_here else look.agent, _agent_mark(world, step.pair)
-    cell.fill(ink)
-    cell.centre(middle, mark, ink)
-    has_room = middle > 0 or look.width(mark) < cell.width - 1
-    if has_room and symbol not in ".F" and not tile.end and tile.exit is None:
-        cell.put(0, 0, symbol, f"{ink} bold")
-    below = cell.part(0, middle + 1, cell.width, numbers.rows)
-    draw_numbers(below, subject, state, numbers, ink, lambda pair: _arrow(world, pair))
-    if state == subject.view.inspected:
-        draw_brackets(cell, middle, ink)
+        mark = _agent_mark(world, step.pair) if here else mark
+        return Cell(ink, mark if len(mark) <= numbers.digits else symbol, inspected=inspected)
+
+    ink = look.agent if here else cell_ink(look, sight, state)
+    lines = number_lines(sight, state, numbers, ink, lambda pair: _arrow(world, pair))
+    mark = _agent_mark(world, step.pair) if here else _policy_mark(sight, state, numbers)
+    symbol = "" if symbol in ".F" else symbol
+    return Cell(ink, mark, lines, numbers.rows, " ", symbol, state in sight.touched, inspected)
+
+
+@lru_cache(4096)
+def _drawn(cell: Cell, width: int, height: int, look: Look) -> Canvas:
+    canvas, bold = Canvas(width, height, look), f"{cell.ink} bold"
+    middle = (height - 1 - cell.rows_below + (cell.rows_below == 1)) // 2
+    canvas.fill(cell.ink, cell.pattern)
+    canvas.centre(middle, cell.mark, cell.ink)
+    for y, (text, ink) in enumerate(cell.lines, middle + 1):
+        canvas.centre(y, text, ink)
+    if middle or look.width(cell.mark) + look.width(cell.symbol) < width - (width > 4):
+        canvas.put(0, 0, cell.symbol, bold)
+    if cell.touched and canvas.chars[0][-1] == " ":
+        canvas.put(width - 1, 0, "•", bold)
+    if cell.inspected and look.width(cell.mark.strip()) <= max(2, width - 2):
+        canvas.put(0, middle, "[", bold)
+        canvas.put(width - 1, middle, "]", bold)
+    elif cell.inspected:  # brackets would cover a digit
+        canvas.centre(middle, cell.mark, f"{bold} underline")
+    return canvas
 
 
 def _arrow(world: World, pair: int) -> str:
@@ -98,9 +135,17 @@ def _agent_mark(world: World, pair: int) -> str:
     return f" @{arrow}" if "left" in world.action_of(pair) else f"{arrow}@ "
 
 
-def _policy_mark(subject: Subject, state: int) -> str:
+def _policy_mark(sight: Sight, state: int, numbers: Numbers) -> str:
     """The best move. A tie shows every best move, or + when they are too many."""
-    best = subject.best_pairs(state)
-    if len(best) == len(subject.world.pairs(state)) and not subject.visited[state]:
+    known = sight.layer.known[state]
+    if not known and sight.layer.foremost == "value":
         return "."
-    return "+" if len(best) > 2 else "".join(_arrow(subject.world, pair) for pair in best)
+    if known and not numbers.rows and sight.layer.foremost != "arrow":
+        return value_text(sight, state, numbers.digits)
+    best = sight.best_pairs(state)
+    if not known and len(best) == len(sight.world.pairs(state)):
+        return "."
+    mark = "+" if len(best) > 2 else "".join([_arrow(sight.world, pair) for pair in best])
+    if known and not numbers.rows and numbers.digits >= 5:
+        mark += value_text(sight, state, numbers.digits - 2).rjust(numbers.digits - 2)
+    return mark

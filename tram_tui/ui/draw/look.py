@@ -6,7 +6,7 @@ from functools import lru_cache
 from rich.cells import cell_len
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Look:
     theme: str
     paper: str  # under everything
@@ -21,6 +21,7 @@ class Look:
     unvisited: str
     agent: str
     hazard: str
+    pit: str
     mishap: str
     wall: str
     goal: str
@@ -52,7 +53,8 @@ DARK = Look(
     shades=tuple(f"#e4e4e4 on #{grey * 3}" for grey in ("26", "30", "3a", "44", "4e", "58", "62")),
     unvisited="#626262 on #1c1c1c",
     agent="bold #000000 on #ffffff",
-    hazard="#d75f5f on #5f0000",
+    hazard="#af5f5f on #5f0000",
+    pit="bold #ffd7d7 on #870000",
     mishap="bold #ffffff on #d70000",
     wall="#808080 on #121212",
     goal="bold #ffffff on #00875f",
@@ -72,6 +74,7 @@ LIGHT = Look(
     unvisited="#a8a8a8 on #ffffff",
     agent="bold #ffffff on #000000",
     hazard="#d75f5f on #ffd7d7",
+    pit="bold #870000 on #ffafaf",
     mishap="bold #ffffff on #d70000",
     wall="#585858 on #ffffff",
     goal="bold #ffffff on #00875f",
@@ -92,6 +95,7 @@ SIXTEEN = Look(
     unvisited="dim",
     agent="bold reverse",
     hazard="red",
+    pit="bold red",
     mishap="bold bright_white on red",
     wall="default",
     goal="black on green",
@@ -104,6 +108,7 @@ COLOURLESS = replace(
     bands=("reverse", "reverse"),
     agent="bold underline",
     hazard="default",
+    pit="bold",
     mishap="bold reverse",
     goal="bold",
 )

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from tram_tui.ui.draw.canvas import Canvas, window_start
-from tram_tui.ui.draw.cells import Numbers, cell_ink, draw_numbers
-from tram_tui.ui.scene import Subject
+from tram_tui.ui.draw.cells import Numbers, cell_ink, number_lines, value_text
+from tram_tui.ui.sight import Sight
 from tram_tui.worlds.tram import TRAM
 from tram_tui.worlds.world import BROKE_DOWN
 
@@ -23,51 +23,54 @@ def tram_height(wished: int, most: int) -> int:
     return min(most, max(_LEAST_HEIGHT, min(wished, 15)))
 
 
-def draw_tram(canvas: Canvas, subject: Subject) -> None:
-    stops = len(subject.world.states)
+def draw_tram(canvas: Canvas, sight: Sight) -> None:
+    stops = len(sight.world.states)
     narrowest = max(len(str(stops)) + 1, min(canvas.width // 10, 6), 3)
     shown = min(stops, canvas.width // narrowest)
-    first = window_start(subject.followed, shown, stops)
+    first = window_start(sight.followed, shown, stops)
     edges = [index * canvas.width // shown for index in range(shown + 1)]
     centres = {first + i: (edges[i] + edges[i + 1] - 1) // 2 for i in range(shown)}
     if shown < stops:
-        _draw_overview(canvas, subject, first, shown)
+        _draw_overview(canvas, sight, first, shown)
         canvas = canvas.part(0, 1, canvas.width, canvas.height - 1)
-    numbers = Numbers.fitting(canvas.width // shown, canvas.height - _LEAST_HEIGHT - 1, 2)
+    numbers = Numbers.fitting(
+        canvas.width // shown, canvas.height - _LEAST_HEIGHT - 1, 2, sight.layer
+    )
     padding = int(canvas.height >= 11)
     line = canvas.height - 3 - numbers.rows - 2 * padding
-    _draw_line(canvas, subject, centres, line)
-    _draw_hops(canvas, subject, centres, line)
+    _draw_line(canvas, sight, centres, line)
+    _draw_hops(canvas, sight, centres, line)
     for index, state in enumerate(centres):
         column = canvas.part(edges[index], 0, edges[index + 1] - edges[index], canvas.height)
         column.stands_for(state)
         cell = column.part(0, line + 1, column.width, canvas.height)
-        _draw_stop(cell, subject, state, numbers, padding)
+        _draw_stop(cell, sight, state, numbers, padding)
 
 
-def _draw_overview(canvas: Canvas, subject: Subject, first: int, shown: int) -> None:
+def _draw_overview(canvas: Canvas, sight: Sight, first: int, shown: int) -> None:
     """The whole line, small: the part in sight, the route's rides and the agent."""
-    look, stops = canvas.look, len(subject.world.states)
+    look, stops = canvas.look, len(sight.world.states)
     left = canvas.put(1, 0, "1 ", look.faint)
     width = canvas.right(canvas.width - 1, 0, f" {stops}", look.faint) - left
     canvas.put(left, 0, "╌" * width, look.frame)
     for state in range(first, first + shown):
         canvas.put(left + state * width // stops, 0, "━", look.faint)
-    for state, pair in subject.on_route.items():
-        if subject.world.pair_action[pair] == TRAM:
-            canvas.put(left + state * width // stops, 0, "T", look.learners[subject.index])
-    canvas.put(left + subject.frame.step.next_state * width // stops, 0, "@", look.strong)
+    for state, pair in sight.on_route.items():
+        if sight.world.pair_action[pair] == TRAM:
+            canvas.put(left + state * width // stops, 0, "T", look.learners[sight.index])
+    if sight.step.next_state >= 0:
+        canvas.put(left + sight.step.next_state * width // stops, 0, "@", look.strong)
 
 
-def _draw_line(canvas: Canvas, subject: Subject, centres: dict[int, int], y: int) -> None:
-    look, world, step = canvas.look, subject.world, subject.frame.step
-    colour, last = f"bold {look.learners[subject.index]}", len(world.states) - 1
+def _draw_line(canvas: Canvas, sight: Sight, centres: dict[int, int], y: int) -> None:
+    look, world, step = canvas.look, sight.world, sight.step
+    colour, last = f"bold {look.learners[sight.index]}", len(world.states) - 1
     if 0 not in centres:
         canvas.put(0, y, "╌" * min(centres.values()), look.frame)
     for state, x in centres.items():
         if state < last:
             walk, length = world.pairs(state)[0], centres.get(state + 1, canvas.width) - x - 1
-            routed = subject.on_route.get(state) == walk
+            routed = sight.on_route.get(state) == walk
             ink = look.strong if step.pair == walk else colour if routed else look.frame
             canvas.put(x + 1, y, ("━" if routed else "─") * length, ink)
             if step.pair == walk:
@@ -75,18 +78,18 @@ def _draw_line(canvas: Canvas, subject: Subject, centres: dict[int, int], y: int
         if state == step.next_state:
             canvas.put(x, y, "@", look.mishap if step.event & BROKE_DOWN else look.agent)
         else:
-            ink = colour if state in subject.on_route else look.faint
+            ink = colour if state in sight.on_route else look.faint
             canvas.put(x, y, "◉" if state == last else "●", ink)
 
 
-def _hops(subject: Subject, centres: dict[int, int]) -> list[Hop]:
+def _hops(sight: Sight, centres: dict[int, int]) -> list[Hop]:
     hops = []
     for state, x in centres.items():
-        for pair in subject.world.pairs(state)[1:]:
+        for pair in sight.world.pairs(state)[1:]:
             claims = (
-                pair == subject.frame.step.pair,
-                subject.on_route.get(state) == pair,
-                state == subject.view.inspected,
+                pair == sight.step.pair,
+                sight.on_route.get(state) == pair,
+                state == sight.inspected,
                 True,
             )
             arrival = 2 * state + 1
@@ -96,15 +99,15 @@ def _hops(subject: Subject, centres: dict[int, int]) -> list[Hop]:
     return hops
 
 
-def _draw_hops(canvas: Canvas, subject: Subject, centres: dict[int, int], line: int) -> None:
+def _draw_hops(canvas: Canvas, sight: Sight, centres: dict[int, int], line: int) -> None:
     # Lanes go by position, so that arcs stay put; by rank only when they cannot all be drawn.
-    hops = [hop._replace(end=min(hop.end, canvas.width)) for hop in _hops(subject, centres)]
+    hops = [hop._replace(end=min(hop.end, canvas.width)) for hop in _hops(sight, centres)]
     lanes = _share_lanes(hops, line)
     if len(lanes) < len(hops):
         lanes = _share_lanes(sorted(hops), line)
     spacing = max(1, min(3, line // (max(lanes.values(), default=0) + 1)))
     for hop in sorted(lanes, reverse=True):
-        _draw_hop(canvas, subject, hop, line - (lanes[hop] + 1) * spacing, line)
+        _draw_hop(canvas, sight, hop, line - (lanes[hop] + 1) * spacing, line)
 
 
 def _share_lanes(hops: list[Hop], count: int) -> dict[Hop, int]:
@@ -118,11 +121,11 @@ def _share_lanes(hops: list[Hop], count: int) -> dict[Hop, int]:
     return lanes
 
 
-def _draw_hop(canvas: Canvas, subject: Subject, hop: Hop, top: int, line: int) -> None:
-    look, step = canvas.look, subject.frame.step
+def _draw_hop(canvas: Canvas, sight: Sight, hop: Hop, top: int, line: int) -> None:
+    look, step = canvas.look, sight.step
     broke = hop.rank == 0 and step.event & BROKE_DOWN
-    heavy = subject.on_route.get(hop.state) == subject.world.pairs(hop.state)[TRAM]
-    colour = f"bold {look.learners[subject.index]}"
+    heavy = sight.on_route.get(hop.state) == sight.world.pairs(hop.state)[TRAM]
+    colour = f"bold {look.learners[sight.index]}"
     ink = look.alarm if broke else (look.strong, colour, "", look.frame)[hop.rank]
     rise, across, fall, side = "┏━┓┃" if heavy else "╭─╮│"
     span = hop.end - hop.start - 1
@@ -144,22 +147,27 @@ def _draw_hop(canvas: Canvas, subject: Subject, hop: Hop, top: int, line: int) -
         canvas.put(hop.start + (len(said) > 1), top, said, look.mishap)
 
 
-def _draw_stop(cell: Canvas, subject: Subject, state: int, numbers: Numbers, padding: int) -> None:
-    look, world = cell.look, subject.world
-    best = [world.action_of(pair) for pair in subject.best_pairs(state)]
-    ink = cell_ink(look, subject, state) if best else look.goal
-    if not best:
+def _draw_stop(cell: Canvas, sight: Sight, state: int, numbers: Numbers, padding: int) -> None:
+    look, world = cell.look, sight.world
+    best = [world.action_of(pair) for pair in sight.best_pairs(state)]
+    ink = cell_ink(look, sight, state) if best else look.goal
+    if not numbers.rows and sight.layer.foremost != "arrow" and sight.layer.known[state]:
+        forms = [value_text(sight, state, numbers.digits)]
+    elif not best:
         forms = ["end", "G"]
     elif len(best) == 1:
         forms = [best[0], "T" if best == ["tram"] else "w"]
     else:
-        forms = ["tie", "="] if subject.visited[state] else ["."]
+        forms = ["tie", "="] if sight.layer.known[state] else ["."]
     body = cell.part(0, 1, cell.width, cell.height - 1)
-    looked_at = state == subject.view.inspected
+    looked_at = state == sight.inspected
     name = world.states[state]
     name = cell.fit([f"[{name}]", name]) if looked_at else name
     cell.centre(0, name, f"{look.row} {look.strong}" if looked_at else "")
     body.fill(ink)
     body.centre(padding, forms[0] if numbers.digits >= 4 else forms[-1], ink)
-    below = body.part(0, padding + 1, cell.width, numbers.rows)
-    draw_numbers(below, subject, state, numbers, ink, lambda pair: "wT"[world.pair_action[pair]])
+    if state in sight.touched:
+        body.put(body.width - 1, 0, "•", ink)
+    lines = number_lines(sight, state, numbers, ink, lambda pair: "wT"[world.pair_action[pair]])
+    for y, (text, own) in enumerate(lines, padding + 1):
+        body.centre(y, text, own)

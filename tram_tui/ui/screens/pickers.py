@@ -1,29 +1,109 @@
-"""Choosing a world from a list."""
+"""Choosing a world or an algorithm: from a list, or by typing a name or a path."""
+
+from collections.abc import Sequence
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.widgets import OptionList
 
+from tram_tui.errors import InputError
+from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.learning.recipe import Recipe
+from tram_tui.learning.world_defaults import check_defaults
+from tram_tui.ui.background import in_background
 from tram_tui.ui.draw.look import Look
-from tram_tui.ui.screens.dialog import Dialog
+from tram_tui.ui.screens.dialog import Dialog, text_field
 from tram_tui.worlds.catalog import BUILT_IN, load_world
 from tram_tui.worlds.world import World
 
+Picked = TypeVar("Picked")
 
-class WorldPicker(Dialog[World]):
-    HEADING = "World"
-    HINTS = "enter opens · esc cancels"
+
+class Picker(Dialog[Picked]):
+    HINTS = "↑↓ choose · enter opens · esc cancels"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", priority=True),
+        Binding("down", "move(1)", priority=True),
+        Binding("enter", "open", priority=True),
+    ]
+    AUTO_FOCUS = "Input"
+    NAMES: ClassVar[Sequence[str]] = ()
+    PROMPT = ""
 
     def __init__(self, current: str, look: Look) -> None:
         super().__init__(look)
-        self._current = current
+        self._list = OptionList(*self.NAMES, compact=True)
+        self._list.can_focus = False
+        self._list.highlighted = self.NAMES.index(current) if current in self.NAMES else 0
+        self._typed = text_field(placeholder=self.PROMPT)
+
+    def describe(self, name: str) -> str:
+        raise NotImplementedError
+
+    def load(self, name: str) -> Picked:
+        raise NotImplementedError
 
     def compose_body(self) -> ComposeResult:
-        options = OptionList(*BUILT_IN, compact=True)
-        options.highlighted = BUILT_IN.index(self._current)
-        yield options
+        yield self._list
+        yield self._typed
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
-        self.remark(load_world(BUILT_IN[event.option_index]).rules)
+        self.remark(self.describe(self.NAMES[event.option_index]))
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(load_world(BUILT_IN[event.option_index]))
+    def on_option_list_option_selected(self) -> None:
+        self._typed.value = ""
+        self.action_open()
+
+    def on_input_changed(self) -> None:
+        if self._typed.value:
+            self._list.highlighted = self._match()
+
+    def action_move(self, by: int) -> None:
+        self._typed.value = ""
+        self._list.highlighted = ((self._list.highlighted or 0) + by) % len(self.NAMES)
+
+    def action_open(self) -> None:
+        # After the keys typed ahead of it have reached the field.
+        self._typed.call_later(lambda: self.run_worker(self._open(), exclusive=True))
+
+    def _match(self) -> int | None:
+        typed = self._typed.value.strip().lower()
+        found = [at for at, name in enumerate(self.NAMES) if name.startswith(typed)]
+        return min(found, key=lambda at: self.NAMES[at] != typed, default=None)
+
+    async def _open(self) -> None:
+        typed = self._typed.value.strip()
+        at = self._match() if typed else self._list.highlighted or 0
+        try:
+            picked = await in_background(lambda: self.load(typed if at is None else self.NAMES[at]))
+        except InputError as error:
+            self.remark(error)
+        else:
+            self.dismiss(picked)
+
+
+class WorldPicker(Picker[World]):
+    HEADING = "World"
+    NAMES = BUILT_IN
+    PROMPT = "or type a .txt or .toml path, FILE.py:Class or gym:ID"
+
+    def describe(self, name: str) -> str:
+        return load_world(name).rules
+
+    def load(self, name: str) -> World:
+        world = load_world(name)
+        check_defaults(world)
+        return world
+
+
+class AlgorithmPicker(Picker[str]):
+    HEADING = "Algorithm"
+    NAMES = tuple(ALGORITHMS)
+    PROMPT = "or type its name"
+
+    def describe(self, name: str) -> str:
+        return f"{ALGORITHMS[name].title} {ALGORITHMS[name].summary}."
+
+    def load(self, name: str) -> str:
+        return Recipe(name).algo

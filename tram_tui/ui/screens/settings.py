@@ -10,6 +10,7 @@ from textual.widgets import Input, Static
 
 from tram_tui.debugger.setup import Setup
 from tram_tui.errors import InputError
+from tram_tui.exact.policies import policy_names
 from tram_tui.learning.recipe import settings_in_use
 from tram_tui.learning.settings import OPTIONS, SHARED
 from tram_tui.options import Option, Value, written
@@ -17,7 +18,6 @@ from tram_tui.ui.background import in_background
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.screens.choice import Choice
 from tram_tui.ui.screens.dialog import Dialog, text_field
-from tram_tui.worlds.catalog import load_world
 
 BOTH, THE_WORLD = (0, 1), ()
 
@@ -126,8 +126,7 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
 
         try:
             if parameters:
-                wanted = {**world.parameters, **parameters}
-                world = await in_background(lambda: load_world(world.name, wanted))
+                world = await in_background(lambda: world.remake(parameters))
         except InputError as error:
             self.remark(error)
             return
@@ -135,6 +134,8 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
 
     def _field(self, option: Option, owners: tuple[int, ...], value: Value) -> Field:
         text, choices = written(value), option.kind.choices
+        if option.name == "policy":
+            choices = tuple(dict.fromkeys([*policy_names(self._setup.world), text]))
         return Field(option, owners, text, Choice(choices, text) if choices else text_field(text))
 
     def _shown_rows(self) -> list[list[Field]]:

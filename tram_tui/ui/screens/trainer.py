@@ -1,20 +1,20 @@
 """What the trainer's keys do. Dialogs are imported when first opened, to keep start-up short."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
 from tram_tui.debugger.setup import Setup
+from tram_tui.exact.policies import policy_names
 from tram_tui.ui import jobs
 from tram_tui.ui.easel import Easel
-from tram_tui.ui.inspector import neighbour
+from tram_tui.ui.inspector import ARROW_KEYS, neighbour
 from tram_tui.ui.keys import KEYS
 from tram_tui.ui.player import Player
 from tram_tui.ui.screens.stage import Stage
-from tram_tui.worlds.grid import MOVES
+from tram_tui.ui.view import CHARTS, OVERLAYS
 from tram_tui.worlds.world import World
 
 
@@ -22,7 +22,7 @@ class Trainer(Stage):
     # Priority bindings run in the order typed, even when one of them opens a dialog.
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(key.keys, key.action, key.description, priority=True) for key in KEYS),
-        *(Binding(way, f"arrow('{way}')", priority=True) for way in list(MOVES)[:4]),
+        *(Binding(way, f"arrow('{way}')", priority=True) for way in ARROW_KEYS),
     ]
 
     def command(self, action: str) -> Callable[[], Awaitable[bool]]:
@@ -69,7 +69,7 @@ class Trainer(Stage):
 
     def action_arrow(self, way: str) -> None:
         scene = self.scene
-        self.look_at(inspected=neighbour(scene.world, scene.focused.followed, *MOVES[way]))
+        self.look_at(inspected=neighbour(scene.world, scene.focused.sight.followed, way))
 
     def action_settings(self) -> None:
         from tram_tui.ui.screens.settings import SettingsDialog
@@ -82,9 +82,53 @@ class Trainer(Stage):
 
         def enter(world: World | None) -> None:
             if world:
-                self._edit(lambda setup: replace(setup, world=world))
+                self._edit(lambda setup: setup.in_world(world))
 
         self.app.push_screen(WorldPicker(self.scene.world.name, self.look), enter)
+
+    def action_pick_algorithm(self) -> None:
+        from tram_tui.ui.screens.pickers import AlgorithmPicker
+
+        def switch(algo: str | None) -> None:
+            if algo:
+                self.ask(partial(jobs.switch, index=self.view.focus, algo=algo))
+
+        current = self.scene.focused.frame.recipe.algo
+        self.app.push_screen(AlgorithmPicker(current, self.look), switch)
+
+    def action_overlay(self, by: int) -> None:
+        has_inside = any(each.frame.algorithm.inside for each in self.scene.subjects)
+        names = [
+            name
+            for name in OVERLAYS
+            if name in (self.view.overlay,) or name != "inside" or has_inside
+        ]
+        name = names[(names.index(self.view.overlay) + by) % len(names)]
+        self.look_at(overlay=name)
+        self._say(f"Overlay {name}: {OVERLAYS[name]}. o shows the next, and O the last.")
+
+    def action_next_chart(self) -> None:
+        self.look_at(chart=CHARTS[(CHARTS.index(self.view.chart) + 1) % len(CHARTS)])
+
+    def action_other_axis(self) -> None:
+        self.look_at(by_steps=not self.view.by_steps)
+
+    def action_rules(self) -> None:
+        self._say(self.scene.world.rules)
+
+    def action_exploit(self) -> None:
+        self.ask(partial(jobs.exploit, index=self.view.focus))
+
+    def action_plan(self) -> None:
+        from tram_tui.ui.screens.planner import Planner
+
+        world, settings = self.scene.world, self.scene.focused.frame.settings
+        policy = settings.policy if settings.policy in policy_names(world) else "random"
+        self.ask(Player.pause)
+        self.app.push_screen(Planner(world, settings.gamma, policy, self.look))
+
+    def _say(self, text: str) -> None:
+        self.ask(lambda player: player.say(text, seconds=4 * player.playing))
 
     def action_help(self) -> None:
         from tram_tui.ui.screens.manual import Manual

@@ -2,8 +2,9 @@
 
 from tram_tui.debugger.setup import Setup
 from tram_tui.exact.routes import Route
-from tram_tui.learning.learner import Frame
+from tram_tui.learning.frame import Frame
 from tram_tui.ui.words.numbers import chance, counted
+from tram_tui.worlds.world import FELL
 
 _OFFERS = "Press r for a fresh table, or z for a burst of exploration."
 
@@ -12,7 +13,10 @@ def switched(before: Frame, after: Frame) -> str:
     old, new = before.algorithm, after.algorithm
     if not before.step.total:
         return f"{old.title} is now {new.title}, which {new.summary}."
-    if new.off_policy and not old.off_policy:
+    # Exploring costs most where one wrong move is a fall.
+    if new.passive or old.passive or not (after.world.model.event & FELL).any():
+        expect = f"It {new.summary}."
+    elif new.off_policy and not old.off_policy:
         expect = "Expect the route to stay put: the entries off it are stale, and rarely visited."
     elif old.off_policy and not new.off_policy:
         expect = (

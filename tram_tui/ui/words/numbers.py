@@ -35,3 +35,9 @@ def chance(value: float) -> str:
 def bracketed(text: str) -> str:
     """A number that follows an operator."""
     return f"({text})" if text.startswith("-") else text
+
+
+def worth_in_words(value: float, decimals: int) -> str:
+    if math.isfinite(value):
+        return fixed(value, decimals)
+    return "no limit" if math.isnan(value) else "unbounded" if value > 0 else "never ends"

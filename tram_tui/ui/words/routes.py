@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from tram_tui.exact.routes import Route
-from tram_tui.learning.learner import Frame
+from tram_tui.learning.frame import Frame
 from tram_tui.ui.words.numbers import counted
 from tram_tui.worlds.world import World
 

@@ -1,16 +1,19 @@
 """The sentence under the panes: how the two runs differ, worked out from the runs."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tram_tui.compilable import Floats
-from tram_tui.debugger.timeline import Snapshot
-from tram_tui.learning.learner import Frame
+from tram_tui.learning.frame import Frame
 from tram_tui.learning.loop import History
 from tram_tui.options import listed
+from tram_tui.ui.subject import Subject
+from tram_tui.ui.words.exact import error_caption
 from tram_tui.ui.words.numbers import counted, fixed
+from tram_tui.ui.words.routes import route_caption, route_in_words
 from tram_tui.worlds.tram import TRAM
 from tram_tui.worlds.world import FELL, TramLayout, World
 
@@ -36,19 +39,42 @@ def recent_return(history: History) -> float:
     return float(history.returns[-RECENT:].mean())
 
 
-def story(snapshot: Snapshot) -> str:
-    world, finished = snapshot.setup.world, min(frame.finished for frame in snapshot.frames)
+def story(subjects: Sequence[Subject]) -> str:
+    world, finished = subjects[0].world, min(each.frame.finished for each in subjects)
     if not finished:
         return world.rules
     recent = slice(max(0, finished - RECENT), finished)
     one, other = (
-        Runner(name, frame, int(past.mishaps[recent].sum()), past.returns[recent])
-        for name, frame, past in zip(
-            snapshot.setup.names, snapshot.frames, snapshot.histories, strict=True
+        Runner(
+            each.name,
+            each.frame,
+            int(each.history.mishaps[recent].sum()),
+            each.history.returns[recent],
         )
+        for each in subjects
     )
+    if any(each.frame.algorithm.passive or each.frame.is_counting for each in subjects):
+        opening = " ".join(_standing(each) for each in subjects)
+    else:
+        opening = _routes(world, one, other)
+    if all(each.frame.algorithm.passive for each in subjects) and one.score == other.score:
+        return opening
     span = f"In the last {counted(min(finished, RECENT), 'episode')}"
-    return f"{_routes(world, one, other)} {span}{_results(world, one, other)}"
+    return f"{opening} {span}{_results(world, one, other)}"
+
+
+def _standing(subject: Subject) -> str:
+    """One learner alone, where the two have no routes to compare."""
+    frame, name = subject.frame, subject.name
+    if frame.algorithm.learns == "nothing":
+        return f"{name} follows {frame.settings.policy}."
+    if frame.algorithm.passive:
+        return (
+            f"{name} is learning what {frame.settings.policy} is worth: {error_caption(subject)}."
+        )
+    if frame.is_counting:
+        return f"{name} is still counting; M makes it plan now."
+    return f"{name}: {route_caption(frame)}."
 
 
 def _routes(world: World, one: Runner, other: Runner) -> str:
@@ -60,14 +86,26 @@ def _routes(world: World, one: Runner, other: Runner) -> str:
     looping = [runner.name for runner in (one, other) if runner.frame.route.loops]
     if looping:
         whose = "Both greedy routes loop" if looping[1:] else f"{looping[0]}'s greedy route loops"
-        return f"{whose} just now. That is no bug: values are noisy, and the next updates undo it."
+        return f"{whose} just now. That is no bug: a route ignores luck, and values are noisy."
     short, long = sorted((one, other), key=lambda runner: len(runner.frame.route.pairs))
     fewer, more = len(short.frame.route.pairs), len(long.frame.route.pairs)
+    if one.frame.route == other.frame.route and world.layout is None:
+        return f"Both take the same route: {route_in_words(world, one.frame.route)}."
     if one.frame.route == other.frame.route:
         rides = f": each {_rides(one.frame)}" if isinstance(world.layout, TramLayout) else ""
         return f"Both take the same route of {counted(fewer, 'step')}{rides}."
     if isinstance(world.layout, TramLayout):
         return f"{one.name} {_rides(one.frame)}; {other.name} {_rides(other.frame)}."
+    if world.layout is None:
+        ours, theirs = next(
+            pair
+            for pair in zip(one.frame.route.pairs, other.frame.route.pairs, strict=False)
+            if len(set(pair)) > 1
+        )
+        return (
+            f"They part at {world.state_of(ours)}: {one.name} takes {world.action_of(ours)}, "
+            f"and {other.name} {world.action_of(theirs)}."
+        )
     if fewer == more:
         return f"The two routes differ, but each takes {counted(fewer, 'step')}."
     riskier = _exposure(short.frame) > _exposure(long.frame)

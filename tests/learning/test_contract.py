@@ -1,0 +1,79 @@
+"""What must hold of every algorithm, under every exploration rule."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from tests.random_worlds import random_worlds
+from tests.support import recipe, trained
+from tram_tui.compilable import map_arrays
+from tram_tui.exact.solver import solve
+from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.learning.learner import Learner
+from tram_tui.learning.loop import Position
+from tram_tui.learning.settings import EXPLORATIONS
+from tram_tui.worlds.catalog import load_world
+
+VARIANTS = [
+    pytest.param(name, {option: value}, id=f"{name}-{value}")
+    for name, algorithm in ALGORITHMS.items()
+    for option, values in [("predict", "vq") if algorithm.passive else ("explore", EXPLORATIONS)]
+    for value in values
+]
+WORLDS = [load_world(name) for name in ("tram", "four-by-three", "max-bias")]
+
+
+def everything(frame):
+    listed = map_arrays(np.ndarray.tolist, frame.agent._replace(chances=None))
+    return listed, map_arrays(np.ndarray.tolist, frame.memory), frame.step
+
+
+@pytest.mark.parametrize("world", WORLDS, ids=lambda world: world.name)
+@pytest.mark.parametrize(("algo", "chosen"), VARIANTS)
+def test_every_step_is_legal_and_its_record_explains_the_table(world, algo, chosen):
+    learner = Learner(world, recipe(algo, max_steps=30, explore_episodes=3, **chosen))
+    while (before := learner.frame()).finished < 8:
+        learner.run(Position(8), 1)
+        frame, step = learner.frame(), learner.step
+        assert step.pair in world.pairs(step.state)
+        assert sum(frame.chances(step.state)) == pytest.approx(1)
+        table, old = (
+            each.agent.v if len(each.agent.v) else each.agent.q for each in (frame, before)
+        )
+        changed = set(np.flatnonzero((table != old) & np.isfinite(table)).tolist())
+        assert changed <= {update.entry for update in frame.updates}
+        for update in frame.updates:
+            assert update.new == pytest.approx(
+                update.old + update.alpha * (update.target - update.old)
+            )
+    assert learner.agent.visits.sum() == learner.step.total == learner.history.lengths.sum()
+
+
+@pytest.mark.parametrize(("algo", "chosen"), VARIANTS)
+def test_a_frame_holds_all_that_the_future_depends_on(algo, chosen):
+    learner = Learner(WORLDS[0], recipe(algo, **chosen))
+    learner.run(Position(3, 2))
+    saved = learner.frame()
+    learner.run(Position(15))
+    future = everything(learner.frame())
+    learner.restore(saved)
+    assert everything(learner.frame()) == everything(saved)
+    learner.run(Position(15))
+    assert everything(learner.frame()) == future
+    assert everything(trained(WORLDS[0], algo, 15, seed=1, **chosen).frame()) != future
+
+
+@settings(max_examples=12)
+@given(random_worlds())
+def test_q_learning_with_a_decaying_step_approaches_the_exact_answer(world):
+    learner = Learner(
+        world, recipe("q-learning", gamma=0.5, epsilon=1, alpha="1/n^0.8", max_steps=20)
+    )
+    learner.run(Position(10**6), 20_000)
+    visits = learner.agent.visits
+    often = visits >= 100
+    # Targets spread over at most twice the largest reward / (1 - γ); allow five standard errors.
+    reach = np.abs(world.model.reward).max() / (1 - 0.5)
+    error = np.abs(learner.agent.q - solve(world, 0.5).q)
+    assert often.any()
+    assert (error[often] <= 5 * reach * np.sqrt(visits[often] ** -0.8 / 2) + 1e-9).all()

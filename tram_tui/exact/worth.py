@@ -1,0 +1,38 @@
+"""Answers that the app asks for again and again. SciPy is imported only when one is needed."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from tram_tui.compilable import Floats
+from tram_tui.exact.policies import policy_named
+from tram_tui.exact.sweeps import Solution
+from tram_tui.worlds.world import World
+
+
+@lru_cache(4)
+def best(world: World, gamma: float, epsilon: float) -> Solution:
+    from tram_tui.exact.solver import solve
+
+    return solve(world, gamma, epsilon)
+
+
+@lru_cache(4)
+def of_named_policy(world: World, name: str, gamma: float) -> Solution:
+    from tram_tui.exact.solver import evaluate
+
+    return evaluate(world, policy_named(world, name, gamma), gamma)
+
+
+def from_the_start(world: World, policy: Floats, gamma: float) -> float:
+    from tram_tui.exact.solver import evaluate, start_value
+
+    return start_value(world, evaluate(world, policy, gamma).v)
+
+
+def rms_error(world: World, values: Floats, true_values: Floats) -> float:
+    """Over the states that can act and have a finite value in both. NaN if there is none."""
+    with np.errstate(all="ignore"):
+        errors = (values - true_values)[world.acting_states]
+        errors = errors[np.isfinite(errors)]
+        return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan

@@ -1,0 +1,108 @@
+"""Model-based Monte Carlo (CS221): explore while counting, plan on the estimate, then exploit.
+
+After the plan, an action never tried is worth -∞, so it is chosen only where none was tried.
+"""
+
+import math
+
+from tram_tui.compilable import compilable
+from tram_tui.learning.agent import Agent, Step
+from tram_tui.learning.algorithm import Algorithm
+from tram_tui.learning.counts import (
+    CONVERGED,
+    RESULTS,
+    STATES,
+    SWEEPS,
+    Counts,
+    count,
+    counts_in_use,
+    new_counts,
+)
+from tram_tui.learning.updates import PLANNED, record
+
+MOST_SWEEPS = 10_000
+_CLOSE_ENOUGH = 1e-13
+
+
+@compilable
+def _expected(counts: Counts, pair: int) -> tuple[float, float]:
+    """The estimate's mean reward, and mean worth of what follows."""
+    reward, ahead, result = 0.0, 0.0, counts.first_result[pair]
+    while result:
+        reward += counts.reward_sum[result]
+        if not counts.ends[result]:
+            ahead += counts.seen[result] * counts.worth[counts.next_state[result]]
+        result = counts.next_result[result]
+    return reward / counts.tried[pair], ahead / counts.tried[pair]
+
+
+@compilable
+def _sweep(agent: Agent, counts: Counts) -> bool:
+    """One sweep of value iteration, in place and latest state first. True if nothing moved."""
+    still = True
+    for index in range(counts.tally[STATES] - 1, -1, -1):
+        state, best = counts.states[index], -math.inf
+        for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
+            if counts.tried[pair]:
+                reward, ahead = _expected(counts, pair)
+                best = max(best, reward + agent.knobs.gamma * ahead)
+        still &= abs(best - counts.worth[state]) <= _CLOSE_ENOUGH * abs(best)
+        counts.worth[state] = best
+    return still
+
+
+@compilable
+def _plan(agent: Agent, counts: Counts, step: Step) -> None:
+    # With γ = 1 and no end ever seen, the values have no limit to sweep towards.
+    bounded = agent.knobs.gamma < 1.0
+    for result in range(1, counts.tally[RESULTS] + 1):
+        bounded |= counts.ends[result]
+    for state in range(len(counts.worth)):
+        counts.worth[state] = 0.0
+    counts.tally[SWEEPS] = counts.tally[CONVERGED] = 0
+    while bounded and not counts.tally[CONVERGED] and counts.tally[SWEEPS] < MOST_SWEEPS:
+        counts.tally[SWEEPS] += 1
+        counts.tally[CONVERGED] = _sweep(agent, counts)
+    step.updates, step.settled = 0, True
+    for pair in range(len(agent.q)):
+        old, agent.q[pair] = agent.q[pair], -math.inf
+        if counts.tried[pair] and counts.tally[CONVERGED]:
+            reward, ahead = _expected(counts, pair)
+            agent.q[pair] = new = reward + agent.knobs.gamma * ahead
+            agent.writes[pair] += 1
+            record(agent, step, pair, old, new, new, 1.0, reward, ahead, PLANNED)
+
+
+@compilable
+def _done_exploring(agent: Agent, step: Step) -> bool:
+    return step.episode + (step.terminated or step.truncated) > agent.knobs.policy_until
+
+
+@compilable
+def learn(agent: Agent, counts: Counts, step: Step) -> None:
+    if step.episode <= agent.knobs.policy_until:
+        count(agent, counts, step)
+        if _done_exploring(agent, step):
+            _plan(agent, counts, step)
+
+
+def _resume(agent: Agent, counts: Counts, step: Step) -> None:
+    if _done_exploring(agent, step):
+        _plan(agent, counts, step)
+
+
+MODEL_BASED = Algorithm(
+    name="model-based",
+    title="Model-based",
+    summary="counts what happens, then plans on its estimate and follows the plan",
+    learn=learn,
+    learns="model",
+    settings=("gamma", "explore", "policy", "explore-episodes"),
+    defaults={"epsilon": 0.0},
+    off_policy=True,
+    memory=new_counts,
+    in_use=counts_in_use,
+    inside="model",
+    most_updates=lambda world, settings: world.pair_count,
+    resume=_resume,
+)

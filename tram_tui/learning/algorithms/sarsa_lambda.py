@@ -1,0 +1,63 @@
+"""SARSA(λ) with replacing traces (Sutton & Barto, section 12.7)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tram_tui.compilable import Floats, Ints, compilable
+from tram_tui.learning.agent import Agent, Step
+from tram_tui.learning.algorithm import CONTROL, Algorithm, Outfit
+from tram_tui.learning.updates import TRACED, nudge_q, record, step_size
+
+# A fainter trace is dropped, so that a step's work does not grow with the world.
+FAINTEST = 1e-9
+
+
+class Traces(NamedTuple):
+    used: Ints  # one number: how many there are
+    pairs: Ints  # oldest first
+    weights: Floats
+
+
+def _traces(outfit: Outfit) -> Traces:
+    room = outfit.world.pair_count
+    return Traces(np.zeros(1, np.int64), np.zeros(room, np.int64), np.zeros(room))
+
+
+def _in_use(traces: Traces) -> Traces:
+    return Traces(traces.used, traces.pairs[: traces.used[0]], traces.weights[: traces.used[0]])
+
+
+@compilable
+def learn(agent: Agent, traces: Traces, step: Step) -> None:
+    """SARSA's error δ also moves each earlier pair, by α·δ·trace."""
+    q, knobs = agent.q, agent.knobs
+    ahead = 0.0 if step.terminated else q[step.next_pair]
+    error = step.reward + knobs.gamma * ahead - q[step.pair]
+    nudge_q(agent, step, ahead)
+    kept = 0
+    for index in range(traces.used[0] if step.number > 1 else 0):
+        pair, weight = traces.pairs[index], traces.weights[index] * knobs.gamma * knobs.trace_decay
+        if pair != step.pair and weight >= FAINTEST:
+            traces.pairs[kept], traces.weights[kept] = pair, weight
+            kept += 1
+            old, size = q[pair], step_size(knobs, agent.writes[pair]) * weight
+            q[pair] = new = old + size * error
+            record(agent, step, pair, old, old + error, new, size, step.reward, ahead, TRACED)
+    traces.pairs[kept], traces.weights[kept] = step.pair, 1.0
+    traces.used[0] = kept + 1
+
+
+SARSA_LAMBDA = Algorithm(
+    name="sarsa-lambda",
+    title="SARSA(λ)",
+    summary="passes each surprise back along a fading trace of its recent moves",
+    learn=learn,
+    ahead="Q({state} {action})",
+    settings=(*CONTROL, "lambda"),
+    looks_ahead=True,
+    memory=_traces,
+    in_use=_in_use,
+    inside="traces",
+    most_updates=lambda world, settings: world.pair_count,
+)

@@ -1,0 +1,91 @@
+"""A model of the world, estimated by counting what happened."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tram_tui.compilable import Flags, Floats, Ints, compilable
+from tram_tui.learning.agent import Agent, Step
+from tram_tui.learning.algorithm import Outfit
+
+# Indexes into Counts.tally.
+RESULTS, STATES, SWEEPS, CONVERGED = range(4)
+
+
+class Counts(NamedTuple):
+    """Each pair has a chain of the results seen. Result 0 ends every chain."""
+
+    tally: Ints
+    tried: Ints  # by pair
+    first_result: Ints  # by pair
+    states: Ints  # those acted in, in the order first seen
+    worth: Floats  # by state: room for planning
+    next_result: Ints  # by result, like the rest
+    next_state: Ints
+    ends: Flags
+    seen: Ints
+    reward_sum: Floats
+
+    def results(self, pair: int) -> Iterator[int]:
+        result = int(self.first_result[pair])
+        while result:
+            yield result
+            result = int(self.next_result[result])
+
+
+def new_counts(outfit: Outfit) -> Counts:
+    world, earlier = outfit.world, outfit.earlier
+    pairs, states = world.pair_count, len(world.states)
+    room = 1 + len(world.model.next_state) + (earlier.tally[RESULTS] if earlier else 0)
+    counts = Counts(
+        tally=np.zeros(4, np.int64),
+        tried=np.zeros(pairs, np.int64),
+        first_result=np.zeros(pairs, np.int64),
+        states=np.zeros(states, np.int64),
+        worth=np.zeros(states),
+        next_result=np.zeros(room, np.int64),
+        next_state=np.zeros(room, np.int64),
+        ends=np.zeros(room, bool),
+        seen=np.zeros(room, np.int64),
+        reward_sum=np.zeros(room),
+    )
+    for array, saved in zip(counts, counts_in_use(earlier) if earlier else (), strict=False):
+        array[: len(saved)] = saved
+    return counts
+
+
+def counts_in_use(counts: Counts) -> Counts:
+    by_result = Counts._fields[Counts._fields.index("next_result") :]
+    used = counts.tally[RESULTS] + 1
+    return counts._replace(**{name: getattr(counts, name)[:used] for name in by_result})
+
+
+@compilable
+def actions_tried(agent: Agent, counts: Counts, state: int) -> int:
+    tried = 0
+    for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
+        tried += counts.tried[pair] > 0
+    return tried
+
+
+@compilable
+def count(agent: Agent, counts: Counts, step: Step) -> None:
+    result = counts.first_result[step.pair]
+    while result and (
+        counts.next_state[result] != step.next_state or counts.ends[result] != step.terminated
+    ):
+        result = counts.next_result[result]
+    if not result:
+        if not actions_tried(agent, counts, step.state):
+            counts.states[counts.tally[STATES]] = step.state
+            counts.tally[STATES] += 1
+        counts.tally[RESULTS] += 1
+        result = counts.tally[RESULTS]
+        counts.next_result[result] = counts.first_result[step.pair]
+        counts.first_result[step.pair] = result
+        counts.next_state[result], counts.ends[result] = step.next_state, step.terminated
+        counts.seen[result], counts.reward_sum[result] = 0, 0.0
+    counts.tried[step.pair] += 1
+    counts.seen[result] += 1
+    counts.reward_sum[result] += step.reward

@@ -1,0 +1,98 @@
+"""A learner at one moment. Screens draw it, and a learner can be put back to it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tram_tui.compilable import Floats
+from tram_tui.exact.policies import epsilon_greedy
+from tram_tui.exact.routes import Route, greedy_route
+from tram_tui.exact.sweeps import average, sum_by_state
+from tram_tui.learning.agent import EPSILON_GREEDY, GIVEN_POLICY, Agent, Step
+from tram_tui.learning.algorithm import Algorithm
+from tram_tui.learning.exploration import fill_chances
+from tram_tui.learning.loop import is_over
+from tram_tui.learning.recipe import Recipe, algorithm_for
+from tram_tui.learning.settings import Settings
+from tram_tui.learning.updates import Updates
+from tram_tui.worlds.world import World
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    world: World
+    recipe: Recipe
+    settings: Settings
+    agent: Agent
+    memory: Any
+    step: Step
+    # The update on show was made with these, whatever has been changed since.
+    stepped_with: Settings
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return algorithm_for(self.settings)
+
+    @property
+    def finished(self) -> int:
+        """How many episodes are complete."""
+        return self.step.episode - (not is_over(self.step))
+
+    @property
+    def is_counting(self) -> bool:
+        """Whether it is a model-based learner that has yet to plan."""
+        return self.algorithm.learns == "model" and self.finished < self.agent.knobs.policy_until
+
+    @cached_property
+    def updates(self) -> Updates:
+        return Updates(self.agent, self.step)
+
+    @property
+    def scores(self) -> Floats:
+        """By pair: what makes one action its first choice."""
+        return self.agent.policy if self.algorithm.passive else self.agent.q
+
+    @cached_property
+    def route(self) -> Route:
+        return greedy_route(self.world, self.scores)
+
+    @cached_property
+    def values(self) -> Floats:
+        return state_values(self.world, self.algorithm, self.agent)
+
+    @cached_property
+    def state_visits(self) -> Floats:
+        return sum_by_state(self.world, self.agent.visits.astype(float))
+
+    def entry(self, index: int) -> tuple[int, str | None]:
+        """The state and the action of an entry of its table. An entry of V has no action."""
+        if self.algorithm.learns == "v":
+            return index, None
+        return int(self.world.pair_state[index]), self.world.action_of(index)
+
+    def chances(self, state: int) -> list[float]:
+        """The probability that each of the state's actions would be chosen now."""
+        chances = [0.0] * len(self.world.pairs(state))
+        if chances:
+            with np.errstate(all="ignore"):
+                fill_chances(self.agent._replace(chances=chances), self.step, state)  # type: ignore[arg-type]
+        return [float(chance) for chance in chances]
+
+    def behaviour(self) -> Floats:
+        """By pair: the policy that it acts on now, exploration included."""
+        if self.step.rule == GIVEN_POLICY:
+            return self.agent.policy
+        if self.step.rule == EPSILON_GREEDY:
+            return epsilon_greedy(self.world, self.agent.q, self.step.epsilon)
+        return np.array([p for state in self.world.acting_states for p in self.chances(state)])
+
+
+def state_values(world: World, algorithm: Algorithm, agent: Agent) -> Floats:
+    """What the learner takes each state to be worth."""
+    if algorithm.learns == "v":
+        return agent.v.copy()
+    if algorithm.passive:
+        return average(world, agent.policy, agent.q)
+    return world.best_by_state(agent.q)

@@ -1,0 +1,36 @@
+"""Exact answers for the screen. Drawing asks and never waits; solving happens in between."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar
+
+Result = TypeVar("Result")
+
+
+class _Question(NamedTuple):
+    subject: Hashable  # an answer about anything else is of no use
+    moment: Hashable  # an answer from a moment ago will do until the fresh one comes
+
+
+class Answers:
+    def __init__(self) -> None:
+        self._known: dict[Hashable, tuple[_Question, Any]] = {}
+        self._wanted: dict[Hashable, tuple[_Question, Callable[[], Any]]] = {}
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._wanted)
+
+    def get(
+        self, slot: Hashable, subject: Hashable, moment: Hashable, work: Callable[[], Result]
+    ) -> Result | None:
+        question = _Question(subject, moment)
+        answered, answer = self._known.get(slot, (None, None))
+        if answered != question:
+            self._wanted[slot] = question, work
+        return answer if answered and answered.subject == subject else None
+
+    def work(self) -> None:
+        for slot in list(self._wanted):
+            question, work = self._wanted.pop(slot)
+            if self._known.get(slot, (None,))[0] != question:
+                self._known[slot] = question, work()

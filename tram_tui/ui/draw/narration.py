@@ -1,0 +1,41 @@
+"""The lines under the panes: a notice, the welcome, or the story so far."""
+
+from tram_tui.ui.draw.canvas import Canvas
+from tram_tui.ui.scene import Scene
+from tram_tui.ui.subject import Subject
+from tram_tui.ui.words.asides import aside, unrewarded
+from tram_tui.ui.words.legend import legend
+from tram_tui.ui.words.numbers import chance, fixed
+from tram_tui.ui.words.story import story
+
+
+def draw_narration(canvas: Canvas, scene: Scene, has_table: bool) -> None:
+    look, notice = canvas.look, scene.report.notice
+    text = canvas.part(1, 0, canvas.width - 2, canvas.height)
+    if scene.view.inspected is not None and not has_table:
+        text.paragraph(0, _inspection(scene.focused))
+    elif notice:
+        text.paragraph(0, notice.text, look.alarm if notice.is_error else look.strong)
+    elif scene.view.welcome:
+        above = text.part(0, 0, text.width, text.height - 1)
+        row = min(above.paragraph(0, legend(scene.world)), above.height)
+        forms = ["Press space to watch them learn, or n for one step.", "Press space."]
+        text.put(0, row, text.fit(forms), look.strong)
+    else:
+        tellers = [unrewarded] if scene.report.playing else [aside, unrewarded]
+        remarks = (tell(subject) for tell in tellers for subject in scene.shown)
+        text.paragraph(0, next(filter(None, remarks), None) or story(scene.subjects))
+
+
+def _inspection(subject: Subject) -> str:
+    """The table's row for the inspected state, where there is no room for the table."""
+    world, frame, state = subject.world, subject.frame, subject.sight.attention
+    layer = subject.sight.layer
+    entries = [
+        world.action_of(pair)
+        + ("" if layer.by_pair is None else f" {fixed(layer.by_pair[pair], layer.decimals)}")
+        + f" (P {chance(round(likely, 3))}, n {frame.agent.visits[pair]})"
+        for pair, likely in zip(world.pairs(state), frame.chances(state), strict=True)
+    ]
+    value = f" V {fixed(layer.by_state[state], layer.decimals)}," if layer.by_pair is None else ""
+    return f"{world.states[state]}:{value} {', '.join(entries) or 'an end state, worth 0'}"

@@ -1,0 +1,60 @@
+"""A screen that is drawn as panels, each on an easel of its own."""
+
+from collections.abc import Sequence
+
+from textual import getters
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from tram_tui.ui.draw.canvas import Canvas
+from tram_tui.ui.draw.look import Look
+from tram_tui.ui.draw.panels import LEAST_SIZE, MOST_PANELS, Panel, too_small
+from tram_tui.ui.easel import Easel
+from tram_tui.ui.terminal import TerminalApp
+
+
+class Gallery(Screen[None]):
+    app = getters.app(TerminalApp)
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look = look
+        self.is_stale = False
+        self._easels = [Easel() for _ in range(MOST_PANELS)]
+        self._painted_size = (0, 0)
+
+    def panels(self, width: int, height: int) -> Sequence[Panel]:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        self.paint()
+        yield from self._easels
+
+    def on_resize(self) -> None:
+        self.on_screen_resume()
+
+    def on_screen_resume(self) -> None:
+        if self.is_stale or self._painted_size != self.app.size:
+            self.paint()
+
+    def on_idle(self) -> None:
+        if self.is_stale and self.is_active:
+            self.paint()
+
+    def repaint(self) -> None:
+        """Once the waiting keys are dealt with, so that a held key builds no backlog."""
+        self.is_stale = True
+        self.check_idle()
+
+    def paint(self) -> None:
+        width, height = self._painted_size = self.app.size
+        self.is_stale = False
+        fits = width >= LEAST_SIZE[0] and height >= LEAST_SIZE[1]
+        panels = self.panels(width, height) if fits else [too_small(width, height)]
+        for easel, panel in zip(self._easels, panels, strict=False):
+            canvas = Canvas(panel.box.width, panel.box.height, self.look)
+            panel.draw(canvas)
+            easel.place(panel.box)
+            easel.show(canvas)
+        for easel in self._easels[len(panels) :]:
+            easel.place(None)

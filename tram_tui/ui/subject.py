@@ -1,0 +1,160 @@
+"""One learner, as its pane and its table see it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tram_tui.compilable import Floats
+from tram_tui.exact import worth
+from tram_tui.exact.policies import best_pairs, epsilon_greedy
+from tram_tui.exact.routes import greedy_route
+from tram_tui.exact.sweeps import Solution
+from tram_tui.learning.aims import Aim, aim_of
+from tram_tui.learning.frame import Frame
+from tram_tui.learning.loop import History
+from tram_tui.learning.updates import PLANNED, RETURNED, TRACED
+from tram_tui.ui.answers import Answers
+from tram_tui.ui.sight import Layer, Sight, decimals_for
+from tram_tui.ui.view import View
+from tram_tui.worlds.world import World
+
+_FAINTEST_MARKED = 0.1  # of a trace
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    index: int
+    name: str
+    frame: Frame
+    history: History
+    view: View
+    answers: Answers
+
+    @property
+    def world(self) -> World:
+        return self.frame.world
+
+    @property
+    def focused(self) -> bool:
+        return self.view.focus == self.index
+
+    @property
+    def decimals(self) -> int:
+        return decimals_for(self.world)
+
+    @cached_property
+    def sight(self) -> Sight:
+        step, inspected = self.frame.step, self.view.inspected
+        return Sight(self.world, self._layer(), self.index, inspected, step, self._touched())
+
+    @cached_property
+    def optimal(self) -> Solution | None:
+        """None, like the other exact answers, until it has been solved."""
+        world, gamma = self.world, self.frame.settings.gamma
+        slot = "optimal", self.index
+        return self.answers.get(slot, (world, gamma), None, lambda: worth.best(world, gamma, 0.0))
+
+    @cached_property
+    def aim(self) -> Aim | None:
+        world, settings, epsilon = self.world, self.frame.settings, self.frame.step.epsilon
+        return self.answers.get(
+            ("aim", self.index),
+            (world, settings),
+            epsilon,
+            lambda: aim_of(world, settings, epsilon),
+        )
+
+    @cached_property
+    def error(self) -> float | None:
+        return worth.rms_error(self.world, self.frame.values, self.aim.values) if self.aim else None
+
+    @cached_property
+    def policy_worth(self) -> tuple[float, float] | None:
+        """The current policy's exact value from the start: greedy, and with its exploration."""
+        frame, world, gamma = self.frame, self.world, self.frame.settings.gamma
+
+        def both() -> tuple[float, float]:
+            acting = frame.behaviour()
+            greedy = acting if frame.algorithm.passive else epsilon_greedy(world, frame.scores, 0)
+            return worth.from_the_start(world, greedy, gamma), worth.from_the_start(
+                world, acting, gamma
+            )
+
+        return self.answers.get(("worth", self.index), (world, frame.settings), frame, both)
+
+    def _layer(self) -> Layer:
+        world, frame, overlay = self.world, self.frame, self.view.overlay
+        agent, algorithm = frame.agent, frame.algorithm
+        has_q = algorithm.learns in ("q", "model")
+        is_sure = not algorithm.passive or agent.policy[list(frame.route.pairs)].min() == 1
+        learned = Layer(
+            title="Q-table" if has_q else "V",
+            by_state=frame.values,
+            by_pair=agent.q if has_q else None,
+            scores=frame.scores,
+            known=frame.state_visits > 0,
+            route=frame.route.pairs
+            if is_sure and (frame.step.settled or algorithm.passive)
+            else (),
+            decimals=self.decimals,
+            foremost="value" if algorithm.passive else "arrow",
+        )
+        if overlay == "visits" or (
+            algorithm.learns == "nothing" and overlay not in ("exact", "aim")
+        ):
+            visits = agent.visits.astype(float)
+            foremost = "value" if overlay == "visits" else "arrow"
+            counted = replace(learned, by_state=frame.state_visits, by_pair=visits, decimals=0)
+            return replace(counted, title="Visits", foremost=foremost)  # type: ignore[arg-type]
+        if overlay in ("value", "Q"):
+            return replace(learned, foremost="pairs" if overlay == "Q" and has_q else "value")
+        if overlay == "exact" and self.optimal:
+            return solved_layer(world, "Q*", self.optimal)
+        if overlay == "aim" and self.aim:
+            layer = solved_layer(
+                world, f"Aim: {self.aim.name}", Solution(self.aim.values, self.aim.q)
+            )
+            return (
+                replace(layer, scores=learned.scores, route=learned.route)
+                if algorithm.passive
+                else layer
+            )
+        if overlay == "error" and self.aim:
+            with np.errstate(invalid="ignore"):
+                by_state, by_pair = frame.values - self.aim.values, agent.q - self.aim.q
+            can_act = np.diff(world.model.first_pair) > 0
+            errors = Layer("Error", by_state, by_pair if has_q else None, frame.scores, can_act)
+            return replace(errors, decimals=self.decimals, foremost="value", shade_by_size=True)
+        if overlay == "inside" and algorithm.inside == "traces":
+            by_state = world.best_by_state(self._traces)
+            return Layer(
+                "Traces", by_state, self._traces, frame.scores, by_state > 0, (), 3, "value"
+            )
+        return learned
+
+    @cached_property
+    def _traces(self) -> Floats:
+        by_pair = np.zeros(self.world.pair_count)
+        by_pair[self.frame.memory.pairs] = self.frame.memory.weights
+        return by_pair
+
+    def _touched(self) -> frozenset[int]:
+        frame, updates = self.frame, self.frame.updates
+        if not updates or frame.algorithm.learns == "model":
+            return frozenset()
+        kinds, sizes = updates.column("kind"), updates.column("alpha")
+        strong = (kinds == TRACED) & (sizes >= _FAINTEST_MARKED * sizes[0])
+        entries = updates.column("entry")[strong | (kinds == PLANNED) | (kinds == RETURNED)].astype(
+            int
+        )
+        states = entries if frame.algorithm.learns == "v" else self.world.pair_state[entries]
+        return frozenset(states.tolist())
+
+
+def solved_layer(world: World, title: str, solution: Solution) -> Layer:
+    scores = best_pairs(world, solution.q).astype(float)
+    can_act = np.diff(world.model.first_pair) > 0
+    route = greedy_route(world, scores)
+    pairs = () if route.loops else route.pairs
+    return Layer(title, solution.v, solution.q, scores, can_act, pairs, decimals_for(world))
