@@ -15,6 +15,7 @@ from tram_tui.options import listed
 COMMANDS = {
     "watch": ("watch", "watch two learners in the terminal (the default)"),
     "train": ("train", "run one learner without a screen"),
+    "solve": ("solve", "work out a world's exact values"),
     "list": ("listing", "name the built-in worlds and algorithms"),
 }
 

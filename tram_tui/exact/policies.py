@@ -42,10 +42,10 @@ def optimal(world: World, gamma: float) -> Floats:
     if not dawdling.any():
         return shared(world, tied[:pairs])
 
-    ending = surely(problem, np.zeros(problem.size, bool), tied)
-    onward = closer(problem, steps_to(problem, ending & problem.ends, ending))
-    can_end = problem.owners(ending)[problem.owner]
-    chosen = np.where(can_end, ending & (onward | ~dawdling), tied if gamma < 1 else proven)
+    sure = surely(problem, np.zeros(problem.size, bool), tied)
+    onward = closer(problem, steps_to(problem, sure & problem.ends, sure))
+    can_end = problem.owners(sure)[problem.owner]
+    chosen = np.where(can_end, sure & (onward | ~dawdling), tied if gamma < 1 else proven)
     policy = shared(world, chosen[:pairs])
     # What passes for a tie can still add up to a loss, over a long enough episode.
     achieved, finite = evaluate(world, policy, gamma).v, np.isfinite(v)

@@ -29,9 +29,9 @@ def best_leaking(problem: Problem) -> Best:
     # From below, because an optimistic value has to be worn down a step at a time.
     steps = min(LONGEST, 1 / (1 - problem.gamma)) if problem.gamma < 1 else LONGEST
     v = np.full(problem.size, min(0, problem.reward.min()) * steps, float)
-    if sweeper.crossing < _FIRST_SWEEPS / 4 and horizon(problem, np.zeros(1)) <= LONGEST:
-        if sweeper.run(v, _FIRST_SWEEPS) and horizon(problem, v) <= LONGEST:
-            return Best(v, problem.pick(problem.worth(v, problem.reward), everything))
+    promising = sweeper.crossing < _FIRST_SWEEPS / 4 and horizon(problem, 0.0) <= LONGEST
+    if promising and sweeper.run(v, _FIRST_SWEEPS) and horizon(problem, v.min()) <= LONGEST:
+        return Best(v, problem.pick(problem.worth(v, problem.reward), everything))
     picked = heading(problem, best_endings(problem), everything)
     picked = otherwise(picked, heading(problem, problem.ends, everything))
     picked = otherwise(picked, problem.pick(problem.reward, everything))
@@ -80,7 +80,7 @@ def _proposals(
         ahead, tied_ahead = appraise(problem, guess, abs(guess))
         yield np.where(tied_ahead[picked], picked, problem.pick(ahead, tied_ahead)), tied_ahead
         yield np.where(tied[picked], picked, problem.pick(worth, tied)), tied
-    if horizon(problem, found.v) > LONGEST:
+    if horizon(problem, found.v.min()) > LONGEST:
         # An edge too small to see can add up over a long episode, so try the runners-up too.
         yield otherwise(problem.pick(worth, tied & ~problem.flagged(picked)), picked), tied
 

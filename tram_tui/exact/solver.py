@@ -1,5 +1,7 @@
 """Exact values: of a given policy, and of the best one."""
 
+from typing import Literal, TypeAlias
+
 import numpy as np
 
 from tram_tui.compilable import Floats
@@ -11,7 +13,9 @@ from tram_tui.exact.sweeps import Solution, backup, uniform, weighted
 from tram_tui.exact.undiscounted import best_undiscounted
 from tram_tui.worlds.world import World
 
-__all__ = ["Solution", "always_ends", "evaluate", "optimise", "solve", "start_value"]
+__all__ = ["Ending", "Solution", "ending", "evaluate", "optimise", "solve", "start_value"]
+
+Ending: TypeAlias = Literal["always", "sometimes", "never"]
 
 
 def solve(world: World, gamma: float, epsilon: float = 0.0) -> Solution:
@@ -36,8 +40,11 @@ def start_value(world: World, v: Floats) -> float:
         return float(weighted(world.model.start_probability, v[world.model.start_state]).sum())
 
 
-def always_ends(world: World, policy: Floats) -> bool:
-    """Whether an episode under this policy is certain to end."""
+def ending(world: World, policy: Floats) -> Ending:
+    """Whether an episode under this policy ends."""
     chain = chain_of(world, policy, 1.0)
-    at_risk = reaching(chain, ~reaching(chain, chain.ends))
-    return not at_risk[world.model.start_state[world.model.start_probability > 0]].any()
+    starts = world.model.start_state[world.model.start_probability > 0]
+    trapped = ~reaching(chain, chain.ends)
+    if trapped[starts].all():
+        return "never"
+    return "sometimes" if reaching(chain, trapped)[starts].any() else "always"

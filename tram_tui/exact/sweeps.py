@@ -24,7 +24,7 @@ def sweep(world: World, v: Floats, gamma: float, policy: Floats | None = None) -
 def backup(world: World, v: Floats, gamma: float) -> Floats:
     """Q(s, a) = Σ p (r + γ V(s′)), where nothing follows an outcome that ends."""
     model = world.model
-    later = weighted(gamma * ~model.ends, v[model.next_state])
+    later = weighted(np.where(model.ends, 0.0, gamma), v[model.next_state])
     with np.errstate(invalid="ignore"):
         return np.add.reduceat(model.probability * (model.reward + later), model.first_outcome[:-1])
 
@@ -41,7 +41,8 @@ def uniform(world: World) -> Floats:
 def shared(world: World, chosen: Flags) -> Floats:
     """The policy that makes each state's chosen pairs equally likely."""
     weights = chosen.astype(float)
-    return weights / sum_by_state(world, weights)[world.pair_state]
+    weights /= sum_by_state(world, weights)[world.pair_state]
+    return weights
 
 
 def sum_by_state(world: World, by_pair: Floats) -> Floats:

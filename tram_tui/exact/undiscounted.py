@@ -55,9 +55,8 @@ def _paying_loops(problem: Problem) -> tuple[Flags, Flags]:
     inside = ~problem.ends
     while (problem.reward[inside] > 0).any():
         inside, component = end_components(problem, inside)
-        inside &= np.isin(component, component[problem.owners(inside & (problem.reward > 0))])[
-            problem.owner
-        ]
+        home = component[problem.owner]
+        inside &= np.isin(home, home[inside & (problem.reward > 0)])
         if not inside.any():
             break
         origin = np.flatnonzero(inside)
@@ -72,5 +71,5 @@ def _paying_loops(problem: Problem) -> tuple[Flags, Flags]:
             level = problem.flagged(origin[appraise(free, v, abs(v))[1][: len(origin)]])
             return gaining, end_components(problem, level)[0]
         gaining[origin[picked[endless]]] = True
-        inside &= ~np.isin(component, component[endless])[problem.owner]
+        inside &= ~np.isin(home, component[endless])
     return gaining, ~problem.everything

@@ -60,11 +60,12 @@ class Sweeper:
 def best_endings(problem: Problem) -> Flags:
     """The ways to end that pay most: the goal, rather than the holes."""
     endings = problem.ends & problem.real
-    return endings & (problem.reward == problem.reward[endings].max(initial=-np.inf))
+    endings[problem.reward < problem.reward[endings].max(initial=-np.inf)] = False
+    return endings
 
 
-def horizon(problem: Problem, v: Floats) -> float:
-    """A bound on the expected steps of any policy that is worth v or more."""
+def horizon(problem: Problem, worth: float) -> float:
+    """A bound on the expected steps of any policy that is worth this much or more."""
     bound = 1 / (1 - problem.gamma) if problem.gamma < 1 else np.inf
     reward, real = problem.reward, problem.real
     cost = -reward[real & ~problem.ends].max(initial=-np.inf)
@@ -74,7 +75,7 @@ def horizon(problem: Problem, v: Floats) -> float:
     prize = ((reward + cost)[real & problem.ends] / problem.leak[real & problem.ends]).max(
         initial=0
     )
-    return min(bound, float((prize - v.min()) / cost))
+    return min(bound, float((prize - worth) / cost))
 
 
 def _split(labels: Ints, count: int) -> list[Ints]:
