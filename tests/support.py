@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from tram_tui.compilable import map_arrays
 from tram_tui.debugger.setup import Setup
 from tram_tui.learning.learner import Learner
 from tram_tui.learning.loop import Position
@@ -58,3 +59,9 @@ def assert_mean(samples, expected, spread, rounding=0.05):
 
 def assert_share(flags, expected):
     assert_mean(flags, expected, math.sqrt(expected * (1 - expected)), rounding=0.005)
+
+
+def frame_contents(frame):
+    """All that a frame holds, in a form that compares."""
+    agent = map_arrays(np.ndarray.tolist, frame.agent._replace(chances=None))
+    return agent, map_arrays(np.ndarray.tolist, frame.memory), frame.step

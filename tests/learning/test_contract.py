@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 from tests.random_worlds import random_worlds
-from tests.support import recipe, trained
-from tram_tui.compilable import map_arrays
+from tests.support import frame_contents, recipe, trained
 from tram_tui.exact.solver import solve
 from tram_tui.learning.algorithms import ALGORITHMS
 from tram_tui.learning.learner import Learner
@@ -21,11 +20,6 @@ VARIANTS = [
     for value in values
 ]
 WORLDS = [load_world(name) for name in ("tram", "four-by-three", "max-bias")]
-
-
-def everything(frame):
-    listed = map_arrays(np.ndarray.tolist, frame.agent._replace(chances=None))
-    return listed, map_arrays(np.ndarray.tolist, frame.memory), frame.step
 
 
 @pytest.mark.parametrize("world", WORLDS, ids=lambda world: world.name)
@@ -55,12 +49,12 @@ def test_a_frame_holds_all_that_the_future_depends_on(algo, chosen):
     learner.run(Position(3, 2))
     saved = learner.frame()
     learner.run(Position(15))
-    future = everything(learner.frame())
+    future = frame_contents(learner.frame())
     learner.restore(saved)
-    assert everything(learner.frame()) == everything(saved)
+    assert frame_contents(learner.frame()) == frame_contents(saved)
     learner.run(Position(15))
-    assert everything(learner.frame()) == future
-    assert everything(trained(WORLDS[0], algo, 15, seed=1, **chosen).frame()) != future
+    assert frame_contents(learner.frame()) == future
+    assert frame_contents(trained(WORLDS[0], algo, 15, seed=1, **chosen).frame()) != future
 
 
 @settings(max_examples=12)

@@ -1,22 +1,43 @@
-"""Keeps a run's learners in step: they start each episode together, and the first home waits."""
+"""A run that can go back and forth.
 
+A run is fixed by its first setup and the commands given since, so any moment of it can be had
+by replaying from the checkpoint before.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tram_tui.compilable import Floats, map_arrays
+from tram_tui.debugger.checkpoints import Checkpoint, Checkpoints
+from tram_tui.debugger.lockstep import Hit, advance_together
 from tram_tui.debugger.setup import Setup
 from tram_tui.learning.agent import ENDLESS
 from tram_tui.learning.frame import Frame, state_values
 from tram_tui.learning.learner import Learner
 from tram_tui.learning.loop import History, Position, has_reached, is_over
 from tram_tui.learning.settings import MOST_EPISODES
+from tram_tui.learning.watch import UNWATCHED, Watch
 
-THE_END = Position(MOST_EPISODES)
+THE_START, THE_END = Position(1, 0), Position(MOST_EPISODES)
 
 
 class Change(NamedTuple):
+    """In force at its position and after."""
+
     at: Position
     setup: Setup
+
+
+class Move(NamedTuple):
+    """The step after its position was driven by hand."""
+
+    at: Position
+    pair: int
+
+
+Command: TypeAlias = Change | Move
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +54,15 @@ class Snapshot:
 
 class Timeline:
     def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+        self.origin = self.setup = setup
         self.learners = [Learner(setup.world, recipe) for recipe in setup.recipes]
-        self.changes: list[Change] = []
+        self.commands: list[Command] = []
+        self.applied = 0  # how many of the commands are in the past
+        self.frontier = THE_START  # the furthest that this future has been run
         self.samples: dict[int, tuple[Floats, ...]] = {}
+        self.hits: list[Hit] = []  # what stopped the last advance
+        self.checkpoints = Checkpoints(self.checkpoint())
+        self._seconds_unsaved = 0.0
 
     @property
     def position(self) -> Position:
@@ -47,52 +73,88 @@ class Timeline:
         """How many episodes every learner has completed."""
         return self.position.episode - (not all(is_over(each.step) for each in self.learners))
 
+    @property
+    def in_the_past(self) -> bool:
+        return self.position < self.frontier
+
     def reached(self, goal: Position) -> bool:
         return all(has_reached(learner.step, goal) for learner in self.learners)
 
     def run_to(self, goal: Position) -> None:
-        while not self.reached(goal):
-            self.advance(goal)
+        """Goes to any moment, at once."""
+        for leg in self.legs_to(goal):
+            while not self.reached(leg):
+                self.advance(leg)
 
-    def advance(self, goal: Position = THE_END, most_steps: int = ENDLESS) -> int:
+    def legs_to(self, goal: Position) -> Iterator[Position]:
+        """Jumps to the best checkpoint, then gives the positions to advance to in turn."""
+        goal = max(THE_START, min(goal, THE_END))
+        nearest = self.checkpoints.before(goal)
+        if goal < self.position or nearest.position > self.position:
+            self.restore(nearest)
+            # One step back is often followed by another, so leave a checkpoint just short.
+            near = (
+                Position(goal.episode - 3)
+                if goal.step in range(64) or goal.step == ENDLESS
+                else Position(goal.episode, goal.step - 64)
+            )
+            if near.episode and not self.reached(near):
+                yield near
+                self.checkpoints.add(self.checkpoint())
+        yield goal
+
+    def advance(
+        self, goal: Position = THE_END, most_steps: int = ENDLESS, watches: Sequence[Watch] = ()
+    ) -> int:
         """Moves towards the goal by about that many steps at most, and says by how many."""
-        before = [learner.step.total for learner in self.learners]
-        sampled = self._next_sample()
-        self._advance_together(min(goal, Position(sampled)), most_steps)
+        before, began = [each.step.total for each in self.learners], time.perf_counter()
+        watches = watches or [UNWATCHED] * len(self.learners)
+        sampled, command = self._next_sample(), self._next_command()
+        self.hits = []
+        if isinstance(command, Move) and self.reached(command.at) and not self.reached(goal):
+            self.applied += 1
+            reasons = [
+                each.drive(command.pair, on)
+                for each, on in zip(self.learners, watches, strict=True)
+            ]
+            self.hits = [Hit(index, reason) for index, reason in enumerate(reasons) if reason]
+        else:
+            goal = min(goal, Position(sampled), command.at if command else THE_END)
+            self.hits = advance_together(self.learners, goal, most_steps, watches)
         if self.finished == sampled:
             self.samples[sampled] = tuple(
                 state_values(each.world, each.algorithm, each.agent) for each in self.learners
             )
+        self._apply_changes()
+        self.frontier = max(self.frontier, self.position)
+        self._seconds_unsaved += time.perf_counter() - began
+        if self._seconds_unsaved >= self.checkpoints.interval:
+            self.checkpoints.add(self.checkpoint())
+            self._seconds_unsaved = 0.0
         return max(each.step.total - was for each, was in zip(self.learners, before, strict=True))
-
-    def _next_sample(self) -> int:
-        """Samples thin out as episodes mount up, and are fewer in a large world."""
-        states, episode = len(self.setup.world.states), self.finished + 1
-        bits = 6 if states <= 2_000 else 4 if states <= 20_000 else 2
-        spacing = 1 << max(0, episode.bit_length() - bits)
-        return -(-episode // spacing) * spacing
-
-    def _advance_together(self, goal: Position, most_steps: int) -> None:
-        # One that is still under way sets the pace; the rest get slack to keep up with it.
-        leader, *rest = sorted(self.learners, key=lambda learner: is_over(learner.step))
-        started = [(learner, learner.frame()) for learner in (leader, *rest)[:-1]]
-        for learner in (leader, *rest):
-            allowed = most_steps if learner is leader else min(4 * most_steps, ENDLESS)
-            if learner.run(goal, allowed) == allowed:
-                goal = min(goal, learner.position)
-        for learner, frame in started:
-            if learner.position > goal:
-                learner.restore(frame)
-                learner.run(goal)
 
     def change(self, setup: Setup) -> None:
         """From here on, runs this setup with the same tables."""
         setup.check()
-        for learner, recipe in zip(self.learners, setup.recipes, strict=True):
-            if learner.recipe != recipe or learner.world is not setup.world:
-                learner.change(setup.world, recipe)
-        self.setup = setup
-        self.changes.append(Change(self.position, setup))
+        self._give(Change(self.position, setup))
+        self._apply_changes()
+
+    def drive(self, pair: int, watches: Sequence[Watch] = ()) -> None:
+        """Makes every learner take this pair. They must all stand in its state."""
+        self._give(Move(self.position, pair))
+        self.advance(watches=watches)
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(
+            self.position, self.applied, tuple(each.frame() for each in self.learners)
+        )
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        for learner, frame in zip(self.learners, checkpoint.frames, strict=True):
+            learner.restore(frame)
+        self.applied, self.hits, self._seconds_unsaved = checkpoint.applied, [], 0.0
+        self.setup = self._changes()[-1].setup if self._changes() else self.origin
+        self._apply_changes()
 
     def snapshot(self) -> Snapshot:
         frames = tuple(learner.frame() for learner in self.learners)
@@ -100,10 +162,39 @@ class Timeline:
             _first(frame.finished, learner.history)
             for learner, frame in zip(self.learners, frames, strict=True)
         )
-        changed_at = tuple(change.at.episode for change in self.changes)
+        changed_at = tuple(change.at.episode for change in self._changes())
         finished = self.finished
         samples = {episode: each for episode, each in self.samples.items() if episode <= finished}
         return Snapshot(self.setup, self.position, frames, histories, changed_at, samples)
+
+    def _give(self, command: Command) -> None:
+        """A command given in the past starts a new future."""
+        if self.in_the_past:
+            self.checkpoints.forget_after(self.position, self.applied)
+            finished = self.finished
+            self.samples = {at: each for at, each in self.samples.items() if at <= finished}
+        self.commands = [*self.commands[: self.applied], command]
+        self.frontier = self.position
+
+    def _changes(self) -> list[Change]:
+        return [each for each in self.commands[: self.applied] if isinstance(each, Change)]
+
+    def _next_command(self) -> Command | None:
+        return self.commands[self.applied] if self.applied < len(self.commands) else None
+
+    def _apply_changes(self) -> None:
+        while isinstance(change := self._next_command(), Change) and self.reached(change.at):
+            self.setup, self.applied = change.setup, self.applied + 1
+            for learner, recipe in zip(self.learners, self.setup.recipes, strict=True):
+                if learner.recipe != recipe or learner.world is not self.setup.world:
+                    learner.change(self.setup.world, recipe)
+
+    def _next_sample(self) -> int:
+        """Samples thin out as episodes mount up, and are fewer in a large world."""
+        states, episode = len(self.setup.world.states), self.finished + 1
+        bits = 6 if states <= 2_000 else 4 if states <= 20_000 else 2
+        spacing = 1 << max(0, episode.bit_length() - bits)
+        return -(-episode // spacing) * spacing
 
 
 def _first(episodes: int, history: History) -> History:

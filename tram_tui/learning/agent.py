@@ -47,6 +47,10 @@ class Agent(NamedTuple):
     log: Floats  # the latest step's updates, a row each; empty when nobody is watching
 
 
+# The parts of an agent that a run changes.
+LEARNED = ("q", "v", "visits", "writes", "luck", "log")
+
+
 @dataclass(slots=True)
 class Step:
     """The latest step, and how far the run has come. Compiled, it is a record with these fields."""
@@ -66,6 +70,9 @@ class Step:
     terminated: bool = False
     truncated: bool = False
     updates: int = 0  # how many rows of the log this step wrote
+    driven: bool = False  # a person chose the action
+    owes: bool = False  # its update waits for that person's next action
+    late: int = 0  # how many of the updates were owed from the step before
     rule: int = EPSILON_GREEDY  # the way of choosing that is in force
     epsilon: float = 0.0
     episode_return: float = 0.0

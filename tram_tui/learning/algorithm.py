@@ -4,7 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
+from tram_tui.learning.exploration import choose
+from tram_tui.learning.pseudocode import Line
 from tram_tui.learning.settings import Settings
 from tram_tui.options import Values
 from tram_tui.worlds.world import World
@@ -23,12 +26,19 @@ class Outfit(NamedTuple):
     earlier: Any  # the same algorithm's memory before the change, or None
 
 
+@compilable
+def _by_the_table(agent: Agent, memory: object, step: Step, state: int) -> tuple[int, bool]:
+    return choose(agent, step, state)
+
+
 @dataclass(frozen=True, eq=False)
 class Algorithm:
     name: str
     title: str
     summary: str
     learn: Callable[[Agent, Any, Step], None]  # compilable; called after every step
+    pseudocode: tuple[Line, ...]
+    choose: Callable[[Agent, Any, Step, int], tuple[int, bool]] = _by_the_table  # compilable
     ahead: str = ""  # how a target's second term is written, with {state} and {action} for s′, a′
     learns: Literal["q", "v", "model", "nothing"] = "q"
     settings: tuple[str, ...] = CONTROL

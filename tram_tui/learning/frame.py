@@ -10,7 +10,7 @@ from tram_tui.compilable import Floats
 from tram_tui.exact.policies import epsilon_greedy
 from tram_tui.exact.routes import Route, greedy_route
 from tram_tui.exact.sweeps import average, sum_by_state
-from tram_tui.learning.agent import EPSILON_GREEDY, GIVEN_POLICY, Agent, Step
+from tram_tui.learning.agent import EPSILON_GREEDY, GIVEN_POLICY, LEARNED, Agent, Step
 from tram_tui.learning.algorithm import Algorithm
 from tram_tui.learning.exploration import fill_chances
 from tram_tui.learning.loop import is_over
@@ -44,6 +44,12 @@ class Frame:
     def is_counting(self) -> bool:
         """Whether it is a model-based learner that has yet to plan."""
         return self.algorithm.learns == "model" and self.finished < self.agent.knobs.policy_until
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it holds."""
+        arrays = [*(getattr(self.agent, name) for name in LEARNED), *self.memory]
+        return 1000 + sum(int(array.nbytes) + 130 for array in arrays)
 
     @cached_property
     def updates(self) -> Updates:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from tram_tui.compilable import for_interpreter, map_arrays
-from tram_tui.learning.agent import ENDLESS, Agent, Step
+from tram_tui.learning.agent import ENDLESS, LEARNED, NONE, Agent, Step
 from tram_tui.learning.algorithm import Outfit
+from tram_tui.learning.driving import driven_step
 from tram_tui.learning.equipment import new_agent
 from tram_tui.learning.exploration import set_exploration
 from tram_tui.learning.frame import Frame
@@ -15,10 +16,8 @@ from tram_tui.learning.loop import History, Position, begin_episode, has_reached
 from tram_tui.learning.luck import seed_luck
 from tram_tui.learning.recipe import Recipe, algorithm_for
 from tram_tui.learning.updates import LOG_WIDTH
+from tram_tui.learning.watch import UNSTOPPED, UNWATCHED, Watch, stop_reason
 from tram_tui.worlds.world import World
-
-# The parts of an agent that a run changes.
-LEARNED = ("q", "v", "visits", "writes", "luck", "log")
 
 
 class Learner:
@@ -34,16 +33,27 @@ class Learner:
     def position(self) -> Position:
         return Position(self.step.episode, self.step.number)
 
-    def run(self, goal: Position, most_steps: int = ENDLESS) -> int:
-        """Learns until the goal, or for that many steps, and says how many it made."""
+    def run(self, goal: Position, most_steps: int = ENDLESS, watch: Watch = UNWATCHED) -> int:
+        """Learns until the goal, for that many steps, or until a watched condition is returned."""
+        if self.step.owes and not has_reached(self.step, goal):
+            if reason := self.drive(NONE, watch):
+                return reason
+            most_steps -= 1
         if has_reached(self.step, goal):
-            return 0
-        before = self.step.total
-        self._make_room(min(goal.episode, self.step.episode + most_steps))
-        self.stepped_with = self.settings
+            return UNSTOPPED
+        self._prepare(min(goal.episode, self.step.episode + most_steps))
         model, history = self.world.model_view, self._history_view
-        self._loop(model, self._view, self._memory_view, self.step, history, goal, most_steps)
-        return self.step.total - before
+        watch = for_interpreter(watch) if watch.armed else watch
+        return self._loop(
+            model, self._view, self._memory_view, self.step, history, goal, most_steps, watch
+        )
+
+    def drive(self, pair: int, watch: Watch = UNWATCHED) -> int:
+        """Takes a pair that is legal where it stands, and learns from it."""
+        self._prepare(self.step.episode)
+        model, history = self.world.model_view, self._history_view
+        driven_step(self.algorithm, model, self._view, self._memory_view, self.step, history, pair)
+        return stop_reason(watch, self.agent, self.step) if watch.armed else UNSTOPPED
 
     def change(self, world: World, recipe: Recipe) -> None:
         """Carries on with the same table under other settings, or in a world of the same shape."""
@@ -72,7 +82,8 @@ class Learner:
 
     def restore(self, frame: Frame) -> None:
         """Goes back, or forward, to a frame of this same run."""
-        if frame.world is not self.world or frame.recipe != self.recipe:
+        outgrown = len(frame.agent.log) > len(self.agent.log)
+        if frame.world is not self.world or frame.recipe != self.recipe or outgrown:
             self._equip(frame.world, frame.recipe, frame.agent, frame.memory)
         else:
             self._load(frame.agent)
@@ -85,9 +96,11 @@ class Learner:
     ) -> None:
         settings = recipe.settings(world)
         algorithm = algorithm_for(settings)
-        room = algorithm.most_updates(world, settings) * LOG_WIDTH
-        room = max(room, len(learned.log) if learned else 0)
-        self.agent = new_agent(world, settings, recipe.burst_until, room)
+        # A driven step can carry the update owed from the step before, as well as its own.
+        room = 2 * algorithm.most_updates(world, settings) * LOG_WIDTH
+        self.agent = new_agent(
+            world, settings, recipe.burst_until, max(room, len(learned.log) if learned else 0)
+        )
         self.world, self.recipe, self.settings, self.algorithm = world, recipe, settings, algorithm
         if learned:
             self._load(learned)
@@ -100,7 +113,8 @@ class Learner:
             values = getattr(saved, name)
             getattr(self.agent, name)[: len(values)] = values
 
-    def _make_room(self, episodes: int) -> None:
+    def _prepare(self, episodes: int) -> None:
+        self.stepped_with = self.settings
         have = len(self.history.returns)
         if episodes > have:
             more = max(episodes - have, have // 2)

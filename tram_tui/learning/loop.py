@@ -9,8 +9,9 @@ from tram_tui.compilable import Floats, Ints, compilable
 from tram_tui.exact.routes import LOOPS, route_length
 from tram_tui.learning.agent import ENDLESS, NONE, Agent, Step
 from tram_tui.learning.algorithm import Algorithm
-from tram_tui.learning.exploration import choose, set_exploration
+from tram_tui.learning.exploration import set_exploration
 from tram_tui.learning.luck import WORLD, deal_episode, normal, pick, uniform
+from tram_tui.learning.watch import UNSTOPPED, Watch, stop_reason
 from tram_tui.worlds.world import MISHAP, Model
 
 EPISODES_TO_SETTLE = 10
@@ -38,7 +39,7 @@ class History(NamedTuple):
         )
 
 
-Loop: TypeAlias = Callable[[Model, Agent, Any, Step, History, Position, int], None]
+Loop: TypeAlias = Callable[[Model, Agent, Any, Step, History, Position, int, Watch], int]
 
 
 @compilable
@@ -60,7 +61,7 @@ def begin_episode(model: Model, agent: Agent, step: Step) -> None:
     set_exploration(agent.knobs, step)
     start = pick(model.start_probability, 0, len(model.start_state), uniform(agent.luck, WORLD))
     step.next_state = model.start_state[start]
-    step.number = step.updates = step.mishaps = step.event = 0
+    step.number = step.updates = step.late = step.mishaps = step.event = 0
     step.state = step.pair = step.next_pair = step.spot = NONE
     step.terminated = step.truncated = False
     step.episode_return = 0.0
@@ -84,7 +85,8 @@ def act(model: Model, agent: Agent, step: Step, pair: int, explored: bool) -> No
     step.event, step.spot = model.event[outcome], model.spot[outcome]
     step.terminated = model.ends[outcome]
     step.truncated = not step.terminated and step.number >= agent.knobs.max_steps
-    step.updates = 0
+    step.updates = step.late = 0
+    step.driven = False
     step.episode_return += reward
     step.mishaps += step.event & MISHAP != 0
     step.rewarded |= reward != 0.0
@@ -106,7 +108,7 @@ def end_episode(model: Model, agent: Agent, step: Step, history: History) -> Non
 
 
 def make_loop(algorithm: Algorithm) -> Loop:
-    learn, looks_ahead = algorithm.learn, algorithm.looks_ahead
+    choose, learn, looks_ahead = algorithm.choose, algorithm.learn, algorithm.looks_ahead
 
     def run(
         model: Model,
@@ -116,19 +118,24 @@ def make_loop(algorithm: Algorithm) -> Loop:
         history: History,
         goal: Position,
         most_steps: int,
-    ) -> None:
+        watch: Watch,
+    ) -> int:
+        """Returns which of the watched conditions stopped it, if any did."""
         while most_steps > 0 and not has_reached(step, goal):
             if is_over(step):
                 begin_episode(model, agent, step)
                 continue
             most_steps -= 1
             if step.next_pair == NONE:
-                step.next_pair, step.next_explored = choose(agent, step, step.next_state)
+                step.next_pair, step.next_explored = choose(agent, memory, step, step.next_state)
             act(model, agent, step, step.next_pair, step.next_explored)
             if looks_ahead and not step.terminated:
-                step.next_pair, step.next_explored = choose(agent, step, step.next_state)
+                step.next_pair, step.next_explored = choose(agent, memory, step, step.next_state)
             learn(agent, memory, step)
             if is_over(step):
                 end_episode(model, agent, step, history)
+            if watch.armed and (reason := stop_reason(watch, agent, step)):
+                return reason
+        return UNSTOPPED
 
     return run

@@ -44,6 +44,14 @@ class Updates:
     def __iter__(self) -> Iterator[Update]:
         return map(self.__getitem__, range(len(self)))
 
+    def to(self, entries: tuple[int, ...]) -> list[Update]:
+        return [
+            self[at]
+            for at in sorted(
+                at for each in entries for at in (self.column("entry") == each).nonzero()[0]
+            )
+        ]
+
     def column(self, name: str) -> Floats:
         return self._rows[:, Update._fields.index(name)]
 

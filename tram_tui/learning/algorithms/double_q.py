@@ -7,6 +7,7 @@ from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import Algorithm, Outfit
 from tram_tui.learning.exploration import greedy_pair
 from tram_tui.learning.luck import RULE, uniform
+from tram_tui.learning.pseudocode import td_lines
 from tram_tui.learning.updates import TABLE_A, TABLE_B, nudge
 
 
@@ -48,6 +49,7 @@ DOUBLE_Q = Algorithm(
     title="Double Q",
     summary="picks the best next action with one table, and values it with another",
     learn=learn,
+    pseudocode=td_lines("X, Y ← A, B or B, A; a* ← X's best", "Y(s′,a*)", "X(s,a)"),
     ahead="{other}({state} {own}'s best)",
     off_policy=True,
     memory=_twins,

@@ -11,6 +11,7 @@ from tram_tui.learning.algorithms import q_learning
 from tram_tui.learning.counts import STATES, Counts, actions_tried, count, counts_in_use, new_counts
 from tram_tui.learning.exploration import best_value
 from tram_tui.learning.luck import RULE, uniform
+from tram_tui.learning.pseudocode import Line
 from tram_tui.learning.updates import PLANNED, nudge
 
 
@@ -55,6 +56,10 @@ DYNA_Q = Algorithm(
     title="Dyna-Q",
     summary="does Q-learning on each real step, then on a few replayed from memory",
     learn=learn,
+    pseudocode=(
+        *q_learning.Q_LEARNING.pseudocode,
+        Line("replay", "the same, on n remembered steps"),
+    ),
     ahead=q_learning.Q_LEARNING.ahead,
     settings=(*CONTROL, "planning-steps"),
     off_policy=True,

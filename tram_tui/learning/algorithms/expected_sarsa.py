@@ -4,6 +4,7 @@ from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import Algorithm
 from tram_tui.learning.exploration import fill_chances
+from tram_tui.learning.pseudocode import td_lines
 from tram_tui.learning.updates import nudge_q
 
 
@@ -24,5 +25,6 @@ EXPECTED_SARSA = Algorithm(
     title="Expected SARSA",
     summary="learns from the average over what it might do next",
     learn=learn,
+    pseudocode=td_lines("π ← the chances in s′", "Σπ·Q(s′,·)"),
     ahead="mean Q({state})",
 )

@@ -3,6 +3,7 @@
 from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import Algorithm
+from tram_tui.learning.pseudocode import ACT, CHOOSE
 
 
 @compilable
@@ -15,6 +16,7 @@ FIXED = Algorithm(
     title="Fixed policy",
     summary="follows a given policy, and learns nothing",
     learn=learn,
+    pseudocode=(CHOOSE, ACT),
     learns="nothing",
     settings=("gamma", "policy"),
     passive=True,

@@ -18,6 +18,7 @@ from tram_tui.learning.counts import (
     counts_in_use,
     new_counts,
 )
+from tram_tui.learning.pseudocode import ACT, CHOOSE, Line
 from tram_tui.learning.updates import PLANNED, record
 
 MOST_SWEEPS = 10_000
@@ -96,6 +97,12 @@ MODEL_BASED = Algorithm(
     title="Model-based",
     summary="counts what happens, then plans on its estimate and follows the plan",
     learn=learn,
+    pseudocode=(
+        CHOOSE,
+        ACT,
+        Line("count", "while exploring: count s, a, r, s′"),
+        Line("plan", "after that, once: value iteration"),
+    ),
     learns="model",
     settings=("gamma", "explore", "policy", "explore-episodes"),
     defaults={"epsilon": 0.0},

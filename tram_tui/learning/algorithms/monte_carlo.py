@@ -8,6 +8,7 @@ import numpy as np
 from tram_tui.compilable import Floats, Ints, compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import PREDICTION, Algorithm, Outfit
+from tram_tui.learning.pseudocode import ACT, CHOOSE, Line
 from tram_tui.learning.updates import RETURNED, nudge
 
 
@@ -57,6 +58,13 @@ MONTE_CARLO = Algorithm(
     title="Monte Carlo",
     summary="waits for the episode to end, then learns from the returns that it really got",
     learn=learn_q,
+    pseudocode=(
+        CHOOSE,
+        ACT,
+        Line("store", "store s, a, r"),
+        Line("returns", "at the end, backwards: G ← r + γ·G"),
+        Line("write", "  old ← old + α·(G - old)"),
+    ),
     defaults={"alpha": "1/n"},
     memory=_trail,
     in_use=_in_use,

@@ -4,6 +4,7 @@ from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import Algorithm
 from tram_tui.learning.exploration import best_value
+from tram_tui.learning.pseudocode import td_lines
 from tram_tui.learning.updates import nudge_q
 
 
@@ -19,6 +20,7 @@ Q_LEARNING = Algorithm(
     title="Q-learning",
     summary="learns from the best next action, whatever it really does",
     learn=learn,
+    pseudocode=td_lines("a* ← the best in s′", "Q(s′,a*)"),
     ahead="max Q({state})",
     off_policy=True,
 )

@@ -3,6 +3,7 @@
 from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import Algorithm
+from tram_tui.learning.pseudocode import td_lines
 from tram_tui.learning.updates import nudge_q
 
 
@@ -18,6 +19,7 @@ SARSA = Algorithm(
     title="SARSA",
     summary="learns from the action that it really takes next, even a random one",
     learn=learn,
+    pseudocode=td_lines("a′ ← choose in s′", "Q(s′,a′)", held=True),
     ahead="Q({state} {action})",
     looks_ahead=True,
 )

@@ -7,6 +7,8 @@ import numpy as np
 from tram_tui.compilable import Floats, Ints, compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import CONTROL, Algorithm, Outfit
+from tram_tui.learning.algorithms.sarsa import SARSA
+from tram_tui.learning.pseudocode import Line
 from tram_tui.learning.updates import TRACED, nudge_q, record, step_size
 
 # A fainter trace is dropped, so that a step's work does not grow with the world.
@@ -53,6 +55,7 @@ SARSA_LAMBDA = Algorithm(
     title="SARSA(λ)",
     summary="passes each surprise back along a fading trace of its recent moves",
     learn=learn,
+    pseudocode=(*SARSA.pseudocode, Line("traces", "each e ← γλ·e; its Q += α·δ·e")),
     ahead="Q({state} {action})",
     settings=(*CONTROL, "lambda"),
     looks_ahead=True,

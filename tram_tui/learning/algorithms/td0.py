@@ -6,6 +6,7 @@ from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import PREDICTION, Algorithm
 from tram_tui.learning.algorithms.sarsa import SARSA
+from tram_tui.learning.pseudocode import td_lines
 from tram_tui.learning.updates import DIRECT, nudge
 
 
@@ -21,10 +22,18 @@ _ON_V = Algorithm(
     title="TD(0)",
     summary="follows a given policy, and learns its worth from one step at a time",
     learn=learn,
+    pseudocode=td_lines("", "V(s′)", "V(s)"),
     ahead="V({state})",
     learns="v",
     settings=PREDICTION,
     passive=True,
 )
-_ON_Q = replace(_ON_V, learn=SARSA.learn, ahead=SARSA.ahead, learns="q", looks_ahead=True)
+_ON_Q = replace(
+    _ON_V,
+    learn=SARSA.learn,
+    ahead=SARSA.ahead,
+    pseudocode=SARSA.pseudocode,
+    learns="q",
+    looks_ahead=True,
+)
 TD0 = replace(_ON_V, on_q=_ON_Q)
