@@ -3,7 +3,7 @@
 import io
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from importlib import invalidate_caches
 from pathlib import Path
@@ -23,9 +23,19 @@ def names_code(name: str) -> bool:
     return any(part.lower().endswith(".py") for part in (name, name.rpartition(":")[0]))
 
 
+def file_and_class(name: str) -> tuple[str, str]:
+    file, _, wanted = (name, "", "") if name.lower().endswith(".py") else name.rpartition(":")
+    return file, wanted
+
+
+def keep_loaded() -> None:
+    """Lets the next file that is loaded import the very modules that the last one did."""
+    _users_modules.clear()
+
+
 def load_class(name: str) -> tuple[Path, type]:
     """The file and the class of FILE.py:Class. Call the class's code inside `running`."""
-    file, _, wanted = (name, "", "") if name.lower().endswith(".py") else name.rpartition(":")
+    file, wanted = file_and_class(name)
     try:
         path = Path(file).expanduser()
         source = path.read_bytes()
@@ -75,18 +85,21 @@ def running(path: Path) -> Iterator[None]:
 
 def describe(error: BaseException, path: Path) -> str:
     """One line: the last place in the user's folder that the error passed, and what it says."""
-    folder = path.resolve().parent
     places: list[tuple[str | None, int | None]] = [
         (frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)
     ]
     if isinstance(error, SyntaxError):
         places.append((error.filename, error.lineno))
-    for file, line in reversed(places):
+    return f"{place(reversed(places), path)}: {complaint(error)}"
+
+
+def place(places: Iterable[tuple[str | None, int | None]], path: Path) -> str:
+    """The first of these files and lines that lies in the user's folder, or else just `path`."""
+    folder = path.resolve().parent
+    for file, line in places:
         if file and line and _is_users(file, folder):
-            return (
-                f"{path.parent / Path(file).relative_to(folder)}, line {line}: {complaint(error)}"
-            )
-    return f"{path}: {complaint(error)}"
+            return f"{path.parent / Path(file).relative_to(folder)}, line {line}"
+    return str(path)
 
 
 def complaint(error: BaseException) -> str:

@@ -1,0 +1,1 @@
+"""A student's own agent, run in a process of its own."""

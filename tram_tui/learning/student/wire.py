@@ -1,0 +1,26 @@
+"""What the two processes say to each other: tuples of plain values, each after its length."""
+
+import marshal
+from typing import IO, Any
+
+# The first item of an answer. PRINTED can come before any of the others.
+DONE, PRINTED, FAULT, REFUSED = range(4)
+MOST_PRINTED = 8_000  # characters
+
+
+def send(pipe: IO[bytes], message: tuple[Any, ...]) -> None:
+    body = marshal.dumps(message)
+    pipe.write(len(body).to_bytes(4) + body)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> Any:
+    """Raises EOFError once the other side has gone."""
+    return marshal.loads(pipe.read(int.from_bytes(pipe.read(4))))
+
+
+def is_plain(value: object) -> bool:
+    """Whether it arrives as what it was. An instance of a user's class would not."""
+    if type(value) is tuple or type(value) is frozenset:
+        return all(map(is_plain, value))
+    return value is None or type(value) in (int, str, float, bool, bytes)
