@@ -1,24 +1,30 @@
 """`tram-tui watch`: the app."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from tram_tui.cli.arguments import add_learners, add_world, recipe_from, world_from
+from tram_tui.cli.arguments import add_learners, add_world, given, recipe_from, world_from
 from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import Timeline
-from tram_tui.errors import InputError
-from tram_tui.learning.settings import SHARED
+from tram_tui.errors import InputError, quoted
+from tram_tui.learning.settings import OPTIONS, SHARED
 from tram_tui.ui.capabilities import has_terminal, speaks_unicode
+from tram_tui.worlds.catalog import WORLD_OPTIONS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_world(parser, optional=True)
     add_learners(parser, required=False)
+    parser.add_argument("--open", metavar="RUN", type=Path, help="carry on from a saved run")
     parser.add_argument("--ascii", action="store_true", help="draw with ASCII characters only")
     parser.add_argument("--theme", choices=["dark", "light"], default="dark")
 
 
 def run(arguments: Namespace) -> int:
-    setup = setup_from(arguments)
+    if arguments.open:
+        timeline, single = _opened(arguments)
+    else:
+        timeline, single = Timeline(setup_from(arguments)), len(arguments.algo or ()) == 1
     if not has_terminal():
         raise InputError(
             "the app needs a terminal; without one, use: tram-tui train cliff --algo sarsa"
@@ -26,13 +32,26 @@ def run(arguments: Namespace) -> int:
     from tram_tui.ui.app import TrainerApp
 
     app = TrainerApp(
-        Timeline(setup),
-        single=len(arguments.algo or ()) == 1,
+        timeline,
+        single=single,
         light=arguments.theme == "light",
         ascii_only=arguments.ascii or not speaks_unicode(),
     )
     app.run()
     return app.return_code or 0
+
+
+def _opened(arguments: Namespace) -> tuple[Timeline, bool]:
+    """A saved run, and whether it had one learner."""
+    from tram_tui.debugger.saved.files import as_pair, open_run
+
+    flags = [name for name in ("algo", "param") if getattr(arguments, name)]
+    flags += given(arguments, (*WORLD_OPTIONS, *OPTIONS))
+    if arguments.world is not None or flags:
+        extra = f"--{flags[0]}" if arguments.world is None else quoted(arguments.world)
+        raise InputError(f"a saved run has its own world, learners and settings: leave out {extra}")
+    timeline = open_run(arguments.open)
+    return as_pair(timeline), len(timeline.learners) == 1
 
 
 def setup_from(arguments: Namespace) -> Setup:

@@ -13,6 +13,7 @@ from tram_tui.compilable import Floats, map_arrays
 from tram_tui.debugger.checkpoints import Checkpoint, Checkpoints
 from tram_tui.debugger.lockstep import Hit, advance_together
 from tram_tui.debugger.setup import Setup
+from tram_tui.errors import InputError
 from tram_tui.learning.agent import ENDLESS
 from tram_tui.learning.frame import Frame, state_values
 from tram_tui.learning.learner import Learner
@@ -112,6 +113,7 @@ class Timeline:
         sampled, command = self._next_sample(), self._next_command()
         self.hits = []
         if isinstance(command, Move) and self.reached(command.at) and not self.reached(goal):
+            self._require_legal(command.pair)
             self.applied += 1
             reasons = [
                 each.drive(command.pair, on)
@@ -175,6 +177,12 @@ class Timeline:
             self.samples = {at: each for at, each in self.samples.items() if at <= finished}
         self.commands = [*self.commands[: self.applied], command]
         self.frontier = self.position
+
+    def _require_legal(self, pair: int) -> None:
+        """Only playing it shows whether a move from a saved run can be made."""
+        for each in self.learners:
+            if is_over(each.step) or pair not in each.world.pairs(each.step.next_state):
+                raise InputError("this run has a driven move that cannot be made from here")
 
     def _changes(self) -> list[Change]:
         return [each for each in self.commands[: self.applied] if isinstance(each, Change)]

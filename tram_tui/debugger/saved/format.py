@@ -1,0 +1,146 @@
+"""What a saved run holds.
+
+Where a field is a Number, even a count is read as a double, which is all that many JSON tools
+keep. A new field needs a default: omitted, it leaves the checksums of older files as they are.
+"""
+
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta, Struct
+
+from tram_tui.learning.settings import MOST_EPISODES
+
+FORMAT, VERSION = "tram-tui run", 1
+LARGEST_WHOLE = 2**53
+
+# What JSON has no number for is spelt as text that `float` reads.
+Number: TypeAlias = float | Literal["inf", "-inf", "nan", "-0"]
+Column: TypeAlias = list[Number]
+Scalars: TypeAlias = dict[str, bool | float | str]
+Count: TypeAlias = Annotated[int, Meta(ge=0, le=LARGEST_WHOLE)]
+Episode: TypeAlias = Annotated[int, Meta(ge=1, le=MOST_EPISODES)]
+Bits: TypeAlias = Annotated[str, Meta(pattern="^[0-9a-f]{16}$")]
+Native: TypeAlias = int | str | tuple[int | str, ...]
+
+
+class Header(Struct):
+    """All that every version has in common."""
+
+    format: object = None
+    version: object = None
+
+
+class Part(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class At(Part):
+    episode: Episode
+    step: Count
+
+
+class WorldText(Part, tag="text"):
+    name: str
+    parameters: Scalars
+    format: str
+    text: str
+
+
+class SavedTile(Part):
+    start: bool = False
+    wall: bool = False
+    reward: float | None = None
+    end: bool = False
+    restart: bool = False
+    exit: float | None = None
+
+
+class SavedGrid(Part):
+    rows: list[str]
+    tiles: dict[str, SavedTile]
+    wind: list[int]
+    cells: Column  # by state
+
+
+class WorldTable(Part, tag="table"):
+    """A world that code made, without the code."""
+
+    name: str
+    parameters: Scalars
+    title: str
+    rules: str
+    states: list[str]
+    actions: list[str]
+    outcomes: dict[str, Column]
+    starts: dict[str, Column]
+    defaults: Scalars
+    algorithm_defaults: dict[str, Scalars]
+    policies: dict[str, Column]
+    grid: SavedGrid | None
+    native_states: list[Native]
+    native_actions: list[Native]
+
+
+class SavedRecipe(Part):
+    algo: str
+    chosen: Scalars
+    burst_until: Count
+    settings: Scalars  # all of them, as they were resolved
+
+
+class SavedSetup(Part):
+    world: Count  # an index into the run's worlds
+    learners: Annotated[list[SavedRecipe], Meta(min_length=1, max_length=2)]
+
+
+class SavedChange(Part, tag="change"):
+    at: At
+    setup: SavedSetup
+
+
+class SavedMove(Part, tag="move"):
+    at: At
+    state: str
+    action: str
+
+
+class SavedFrame(Part):
+    step: Scalars
+    q: dict[str, dict[str, Number]] | Column  # by name, but by pair in a checkpoint
+    v: dict[str, Number] | Column
+    visits: Column
+    writes: Column
+    luck: list[Bits]
+    updates: dict[str, Column]
+    memory: dict[str, Column]
+    stepped_with: Scalars | None = None  # the algo and settings, if changed since the step
+
+
+class SavedSample(Part):
+    episode: Episode
+    values: list[Column]  # by learner, then by state
+
+
+class SavedLearner(Part):
+    now: SavedFrame
+    history: dict[str, Column]
+
+
+class SavedCheckpoint(Part):
+    applied: Count
+    frames: list[SavedFrame]
+
+
+class SavedRun(Part):
+    format: str
+    version: int
+    checksum: str
+    position: At
+    frontier: At
+    worlds: list[WorldText | WorldTable]
+    setup: SavedSetup
+    commands: list[SavedChange | SavedMove]
+    applied: Count
+    learners: list[SavedLearner]
+    samples: list[SavedSample]
+    checkpoints: list[SavedCheckpoint]

@@ -1,0 +1,117 @@
+"""One learner at one moment, to and from a saved run."""
+
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+import numpy as np
+
+from tram_tui.compilable import Floats
+from tram_tui.debugger.saved.format import LARGEST_WHOLE, Column, SavedFrame, Scalars
+from tram_tui.debugger.saved.setups import pack_settings, unpack_settings
+from tram_tui.debugger.saved.soundness import check_frame
+from tram_tui.debugger.saved.values import (
+    pack_array,
+    pack_arrays,
+    pack_scalars,
+    require,
+    require_names,
+    unpack_array,
+    unpack_arrays,
+    unpack_scalars,
+)
+from tram_tui.learning.agent import Step
+from tram_tui.learning.frame import Frame
+from tram_tui.learning.luck import LUCK_SIZE
+from tram_tui.learning.updates import Update
+from tram_tui.worlds.world import World
+
+
+def pack_frame(frame: Frame, *, by_name: bool = False) -> SavedFrame:
+    agent, world, earlier = frame.agent, frame.world, frame.stepped_with
+    saved = SavedFrame(
+        step=pack_scalars(asdict(frame.step)),
+        q=pack_array(agent.q),
+        v=pack_array(agent.v),
+        visits=pack_array(agent.visits),
+        writes=pack_array(agent.writes),
+        luck=[f"{bits:016x}" for bits in agent.luck.tolist()],
+        updates={name: pack_array(frame.updates.column(name)) for name in Update._fields},
+        memory=pack_arrays(frame.memory),
+    )
+    if by_name:
+        by_pair: Any = np.array(saved.q, object)
+        saved.q = dict(world.by_name(by_pair))  # type: ignore[arg-type]
+        saved.v = dict(zip(world.states, pack_array(agent.v), strict=False))
+    if earlier != frame.settings:
+        saved.stepped_with = {"algo": earlier.algo, **pack_settings(earlier)}
+    return saved
+
+
+def unpack_frame(saved: SavedFrame, blank: Frame, worlds: list[World]) -> Frame:
+    """`blank` is a new learner's frame in the same setup, which gives every shape."""
+    world, step = blank.world, _unpack_step(saved.step)
+    require(len(saved.luck) == LUCK_SIZE, f"luck has {len(saved.luck)} entries, not {LUCK_SIZE}")
+    columns = {
+        "q": _by_pair(saved, world),
+        "v": _by_state(saved, world),
+        "visits": saved.visits,
+        "writes": saved.writes,
+    }
+    tables: dict[str, Any] = {}
+    for name, column in columns.items():
+        like = getattr(blank.agent, name)
+        tables[name] = unpack_array(column, like.dtype, name, len(like))
+    luck = np.array([int(bits, 16) for bits in saved.luck], np.uint64)
+    frame = replace(
+        blank,
+        agent=blank.agent._replace(**tables, luck=luck, log=_unpack_log(saved, step)),
+        memory=unpack_arrays(saved.memory, blank.memory, "the memory"),
+        step=step,
+    )
+    if saved.stepped_with is not None:
+        earlier = dict(saved.stepped_with)
+        frame = replace(frame, stepped_with=unpack_settings(str(earlier.pop("algo", "")), earlier))
+    check_frame(frame, worlds)
+    return frame
+
+
+def _unpack_step(saved: Scalars) -> Step:
+    require_names(saved, (field.name for field in fields(Step)), "the step")
+    values: dict[str, Any] = unpack_scalars(saved)
+    for field in fields(Step):
+        value, cause = values[field.name], f"the step's {field.name} is of the wrong type"
+        if field.type is float:
+            require(type(value) in (int, float) or value in ("inf", "-inf", "nan", "-0"), cause)
+            values[field.name] = float(value)
+        else:
+            require(type(value) is field.type and abs(value) < LARGEST_WHOLE, cause)
+    return Step(**values)
+
+
+def _by_pair(saved: SavedFrame, world: World) -> Column:
+    if isinstance(saved.q, list):
+        return saved.q
+    rows = saved.q
+    names = zip(world.pair_state.tolist(), world.pair_action.tolist(), strict=True)
+    found = (
+        rows.get(world.states[state], {}).get(world.actions[action]) for state, action in names
+    )
+    column = [value for value in found if value is not None]
+    require(len(column) == sum(map(len, rows.values())), "q has an entry that the world has not")
+    return column
+
+
+def _by_state(saved: SavedFrame, world: World) -> Column:
+    if isinstance(saved.v, list) or not saved.v:
+        return saved.v if isinstance(saved.v, list) else []
+    require_names(saved.v, world.states, "v")
+    return [saved.v[state] for state in world.states]
+
+
+def _unpack_log(saved: SavedFrame, step: Step) -> Floats:
+    require_names(saved.updates, Update._fields, "the table of updates")
+    columns = [
+        unpack_array(saved.updates[name], kind, f"the updates' {name}", step.updates)
+        for name, kind in Update.__annotations__.items()
+    ]
+    return np.column_stack(columns).ravel()

@@ -1,0 +1,170 @@
+"""A whole timeline, to and from a saved run. Nothing is replayed."""
+
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from tram_tui.compilable import Floats, map_arrays
+from tram_tui.debugger.checkpoints import Checkpoint
+from tram_tui.debugger.saved.format import (
+    FORMAT,
+    VERSION,
+    At,
+    SavedChange,
+    SavedCheckpoint,
+    SavedFrame,
+    SavedLearner,
+    SavedMove,
+    SavedRun,
+    SavedSample,
+)
+from tram_tui.debugger.saved.frames import pack_frame, unpack_frame
+from tram_tui.debugger.saved.setups import check_change, pack_setup, unpack_setup
+from tram_tui.debugger.saved.values import (
+    pack_array,
+    pack_arrays,
+    require,
+    unpack_array,
+    unpack_arrays,
+)
+from tram_tui.debugger.saved.worlds import pack_world, unpack_world
+from tram_tui.debugger.timeline import Change, Command, Move, Timeline
+from tram_tui.errors import InputError, quoted
+from tram_tui.learning.frame import Frame
+from tram_tui.learning.learner import Learner
+from tram_tui.learning.loop import History, Position
+from tram_tui.worlds.world import World
+
+MOST_CHECKPOINTS = 256
+_CHECKPOINT_BYTES = 4_000_000
+_WORK_APART = 10_000  # steps and updates: fewer are replayed before anyone notices
+_OUT_OF_ORDER = "the commands, the position and the frontier are out of order"
+
+
+def pack_run(timeline: Timeline) -> SavedRun:
+    changed = [each.setup for each in timeline.commands if isinstance(each, Change)]
+    worlds = list(dict.fromkeys(setup.world for setup in [timeline.origin, *changed]))
+    return SavedRun(
+        format=FORMAT,
+        version=VERSION,
+        checksum="",
+        position=At(*timeline.position),
+        frontier=At(*timeline.frontier),
+        worlds=[pack_world(world) for world in worlds],
+        setup=pack_setup(timeline.origin, worlds),
+        commands=[_pack_command(command, worlds) for command in timeline.commands],
+        applied=timeline.applied,
+        learners=[_pack_learner(timeline, index) for index in range(len(timeline.learners))],
+        samples=[
+            SavedSample(at, [*map(pack_array, each)]) for at, each in timeline.samples.items()
+        ],
+        checkpoints=[
+            SavedCheckpoint(each.applied, [pack_frame(frame) for frame in each.frames])
+            for each in _worth_saving(timeline.checkpoints.kept)
+        ],
+    )
+
+
+def _pack_command(command: Command, worlds: list[World]) -> SavedChange | SavedMove:
+    if isinstance(command, Change):
+        return SavedChange(At(*command.at), pack_setup(command.setup, worlds))
+    world = worlds[0]
+    return SavedMove(At(*command.at), world.state_of(command.pair), world.action_of(command.pair))
+
+
+def _pack_learner(timeline: Timeline, index: int) -> SavedLearner:
+    learner = timeline.learners[index]
+    frame = learner.frame()
+    # A jump forward to a checkpoint relies on the history of the episodes that it skips.
+    ahead = timeline.checkpoints.kept[-1].frames[index]
+    episodes = max(frame.finished, ahead.finished, timeline.frontier.episode - 1)
+    return SavedLearner(
+        now=pack_frame(frame, by_name=True),
+        history=pack_arrays(map_arrays(lambda array: array[:episodes], learner.history)),
+    )
+
+
+def _worth_saving(kept: list[Checkpoint]) -> list[Checkpoint]:
+    """Spread evenly over the work done. The first is left out, as the setup makes it again."""
+    work = [
+        sum(frame.step.total + int(frame.agent.writes.sum()) for frame in each.frames)
+        for each in kept
+    ]
+    most = min(MOST_CHECKPOINTS, _CHECKPOINT_BYTES // max(each.size for each in kept))
+    if not most:
+        return []
+    stretch = np.array(work) // max(_WORK_APART, work[-1] // most)
+    return [kept[at + 1] for at in np.flatnonzero(np.diff(stretch) > 0)[-most:]]
+
+
+def unpack_run(saved: SavedRun) -> Timeline:
+    worlds = [unpack_world(world) for world in saved.worlds]
+    timeline = Timeline(unpack_setup(saved.setup, worlds))
+    timeline.commands = [
+        _unpack_command(each, worlds, timeline.origin.world) for each in saved.commands
+    ]
+    timeline.frontier = _position(saved.frontier)
+    changes = [each for each in timeline.commands if isinstance(each, Change)]
+    setups = [timeline.origin, *(change.setup for change in changes)]
+    for before, after in pairwise(setups):
+        check_change(before, after)
+    times = [each.at for each in timeline.commands]
+    require(all(a <= b for a, b in pairwise([*times, timeline.frontier])), _OUT_OF_ORDER)
+    in_force = [0, *accumulate(int(isinstance(each, Change)) for each in timeline.commands)]
+
+    @lru_cache(1)
+    def blanks(nth: int) -> list[Frame]:
+        return [Learner(setups[nth].world, recipe).frame() for recipe in setups[nth].recipes]
+
+    def moment(applied: int, packed: list[SavedFrame]) -> Checkpoint:
+        require(applied <= len(times), "a command is missing")
+        require(len(packed) == len(timeline.learners), "the number of learners varies")
+        both = zip(packed, blanks(in_force[applied]), strict=True)
+        frames = tuple(unpack_frame(frame, blank, worlds) for frame, blank in both)
+        require(len({frame.step.episode for frame in frames}) == 1, "the learners are out of step")
+        position = max(Position(frame.step.episode, frame.step.number) for frame in frames)
+        around = [*times[:applied][-1:], position, *times[applied:][:1], timeline.frontier]
+        require(around == sorted(around), _OUT_OF_ORDER)
+        return Checkpoint(position, applied, frames)
+
+    checkpoints = [moment(each.applied, each.frames) for each in saved.checkpoints]
+    now = moment(saved.applied, [learner.now for learner in saved.learners])
+    require(now.position == _position(saved.position), "the position is not the learners' own")
+    _unpack_histories(saved.learners, timeline, [*checkpoints, now])
+    timeline.samples = {each.episode: _unpack_sample(each, timeline) for each in saved.samples}
+    for checkpoint in [*checkpoints, now]:
+        timeline.checkpoints.add(checkpoint)
+    timeline.restore(now)
+    return timeline
+
+
+def _position(at: At) -> Position:
+    return Position(at.episode, at.step)
+
+
+def _unpack_command(saved: SavedChange | SavedMove, worlds: list[World], first: World) -> Command:
+    if isinstance(saved, SavedChange):
+        return Change(_position(saved.at), unpack_setup(saved.setup, worlds))
+    if saved.state in first.states:
+        for pair in first.pairs(first.states.index(saved.state)):
+            if first.action_of(pair) == saved.action:
+                return Move(_position(saved.at), pair)
+    raise InputError(f"there is no move {quoted(saved.action)} in state {quoted(saved.state)}")
+
+
+def _unpack_histories(
+    saved: list[SavedLearner], timeline: Timeline, moments: list[Checkpoint]
+) -> None:
+    for index, learner in enumerate(timeline.learners):
+        history = unpack_arrays(saved[index].history, History.for_episodes(0), "the history")
+        needed = max(each.frames[index].finished for each in moments)
+        lengths = {len(array) for array in history}
+        require(len(lengths) == 1 and min(lengths) >= needed, "the history lacks episodes")
+        learner.adopt_history(history)
+
+
+def _unpack_sample(saved: SavedSample, timeline: Timeline) -> tuple[Floats, ...]:
+    require(len(saved.values) == len(timeline.learners), "a sample lacks a learner")
+    states = len(timeline.origin.world.states)
+    return tuple(unpack_array(values, float, "a sample", states) for values in saved.values)

@@ -1,0 +1,61 @@
+"""Setups inside a saved run. They keep the settings that they ran with, whatever the defaults."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tram_tui.debugger.saved.format import SavedRecipe, SavedSetup, Scalars
+from tram_tui.debugger.saved.values import pack_scalars, require, unpack_scalars
+from tram_tui.debugger.setup import Setup
+from tram_tui.errors import quoted
+from tram_tui.exact.policies import policy_names
+from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.learning.recipe import Recipe, algorithm_for
+from tram_tui.learning.settings import OPTIONS, Settings
+from tram_tui.options import read_all
+from tram_tui.worlds.world import World
+
+
+def pack_settings(settings: Settings) -> Scalars:
+    return pack_scalars({option.name: settings[option.name] for option in OPTIONS})
+
+
+def unpack_settings(algo: str, saved: Scalars) -> Settings:
+    # A recipe would also take the name of a file of code, and a learner would then run it.
+    require(algo in ALGORITHMS, f"there is no built-in algorithm {quoted(algo)}")
+    return Settings.layered(algo, read_all(OPTIONS, unpack_scalars(saved), algo))
+
+
+def pack_setup(setup: Setup, worlds: Sequence[World]) -> SavedSetup:
+    recipes = [
+        SavedRecipe(each.algo, pack_scalars(each.chosen), each.burst_until, pack_settings(settings))
+        for each, settings in zip(setup.recipes, setup.settings, strict=True)
+    ]
+    return SavedSetup(worlds.index(setup.world), recipes)
+
+
+def unpack_setup(saved: SavedSetup, worlds: Sequence[World]) -> Setup:
+    require(saved.world < len(worlds), "a setup's world is missing")
+    world = worlds[saved.world]
+    return Setup(world, tuple(_unpack_recipe(each, world) for each in saved.learners))
+
+
+def _unpack_recipe(saved: SavedRecipe, world: World) -> Recipe:
+    then = unpack_settings(saved.algo, saved.settings)
+    recipe = Recipe(saved.algo, {}, saved.burst_until).choosing(unpack_scalars(saved.chosen))
+    # A default that has changed since becomes a choice, and one choice can imply another.
+    for _ in range(2):
+        now = recipe.settings(world)
+        moved = {name: then[name] for name, *_ in OPTIONS if now[name] != then[name]}
+        recipe = replace(recipe, chosen={**recipe.chosen, **moved})
+    if "policy" in algorithm_for(then).settings:
+        require(then.policy in policy_names(world), f"there is no policy {quoted(then.policy)}")
+    return recipe
+
+
+def check_change(before: Setup, after: Setup) -> None:
+    """The tables carry over a change, so they must fit both sides of it."""
+    require(len(before.recipes) == len(after.recipes), "a change adds or drops a learner")
+    require(after.world.has_shape_of(before.world), "a change leads to a world of another shape")
+    for settings in zip(before.settings, after.settings, strict=True):
+        old, new = map(algorithm_for, settings)
+        require(old is new or old.learns == new.learns == "q", "a change needs another table")
