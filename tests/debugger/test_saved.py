@@ -94,19 +94,20 @@ def test_setups_that_shared_a_world_still_do():
     assert opened.origin.world is first is not second is third is opened.learners[0].world
 
 
-def test_numbers_survive_a_tool_that_knows_only_doubles():
+def as_javascript_writes(text):
+    return int(float(text)) if float(text).is_integer() else float(text)
+
+
+@pytest.mark.parametrize("number", [float, as_javascript_writes])
+def test_numbers_survive_a_tool_that_knows_only_doubles(number):
     timeline = Timeline(pair_of(world=TRAM, seed=2**53 - 1))
     timeline.run_to(Position(2, 1))
     odd = [math.inf, -math.inf, math.nan, -0.0, 5e-324, 1e17, 0.1 + 0.2]
     timeline.learners[0].agent.q[: len(odd)] = odd
-
-    def as_javascript_would(text):
-        return int(float(text)) if float(text).is_integer() else float(text)
-
     document = json.loads(
         encode_run(timeline),
-        parse_int=as_javascript_would,
-        parse_float=as_javascript_would,
+        parse_int=number,
+        parse_float=number,
         parse_constant=pytest.fail,
     )
     assert document["learners"][0]["now"]["q"]["1"] == {"walk": "inf", "tram": "-inf"}
@@ -131,7 +132,12 @@ def assert_carries_on_alike(world, opened_from):
 
 @pytest.mark.parametrize(
     ("name", "text", "suffix"),
-    [("w.txt", MAP, ""), ("w.toml", GRID, ""), ("w.toml", LIST, ""), ("w.py", CLASS, ":Tram")],
+    [
+        ("w.txt", MAP, ""),
+        ("w.toml", GRID, ""),
+        ("w.toml", LIST.replace("stay", "留まる é"), ""),
+        ("w.py", CLASS, ":Tram"),
+    ],
     ids=["map", "grid", "list", "class"],
 )
 def test_a_users_world_opens_without_its_file(tmp_path, name, text, suffix):

@@ -30,7 +30,7 @@ NOT_RUNS = {
     "renamed": (GOOD.replace(b'"luck"', b'"lack"'), "lack"),
     "deep": (GOOD[:-2] + b',"x":' + b"[" * 200_000, "nested too deeply"),
     "newer": (b'{"format": "tram-tui run", "version": 2, "worlds": 0}', "newer version"),
-    "no version": (b'{"format": "tram-tui run"}', "no version"),
+    "no version": (b'{"format": "tram-tui run"}', "version is missing"),
 }
 
 
@@ -86,6 +86,7 @@ def forged(data, path, value):
         ("learners.0.history.returns", [], "history"),
         ("learners.0.now.luck", [], "luck"),
         ("learners.0.now.writes.0", -1, "negative"),
+        ("learners.0.now.memory.weights.0", "much", "not a number"),
         ("learners.0.now.visits.0", 0.5, "whole number"),
         ("learners.0.now.step.pair", 7, "not a move"),
         ("learners.0.now.step.next_state", 5, "from an end"),

@@ -57,7 +57,8 @@ def decode_run(data: bytes, name: str) -> Timeline:
     _require_small(len(data), name)
     text = _checked_text(data, name)
     try:
-        run = msgspec.json.decode(text, type=SavedRun)
+        # Not strict, as some tools write 1 back as 1.0. The checksum still holds every value.
+        run = msgspec.json.decode(text, type=SavedRun, strict=False)
         if run.checksum != checksum(run):
             raise InputError("its checksum does not match, so it has changed since it was saved")
         return unpack_run(run)
@@ -87,8 +88,8 @@ def _checked_text(data: bytes, name: str) -> str:
         raise InputError(f"{name} is not a saved run: {cause}") from None
     if header.format != FORMAT:
         raise InputError(f"{name} is not a saved run: make one with ctrl+s, or with train --save")
-    if type(header.version) is not int or header.version < 1:
-        raise InputError(f"{name} is damaged: it has no version number")
+    if not isinstance(header.version, int | float) or header.version < 1:
+        raise InputError(f"{name} is damaged: its version is missing, or is not a number")
     if header.version > VERSION:
         raise InputError(
             f"{name} is in format {header.version}, and this tram-tui reads up to {VERSION}: "

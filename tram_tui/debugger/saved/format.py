@@ -4,7 +4,7 @@ Where a field is a Number, even a count is read as a double, which is all that m
 keep. A new field needs a default: omitted, it leaves the checksums of older files as they are.
 """
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, TypeAlias
 
 from msgspec import Meta, Struct
 
@@ -13,8 +13,9 @@ from tram_tui.learning.settings import MOST_EPISODES
 FORMAT, VERSION = "tram-tui run", 1
 LARGEST_WHOLE = 2**53
 
-# What JSON has no number for is spelt as text that `float` reads.
-Number: TypeAlias = float | Literal["inf", "-inf", "nan", "-0"]
+# What JSON has no safe number for is spelt as text that `float` reads.
+SPELT = ("inf", "-inf", "nan", "-0")
+Number: TypeAlias = float | str
 Column: TypeAlias = list[Number]
 Scalars: TypeAlias = dict[str, bool | float | str]
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=LARGEST_WHOLE)]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tram_tui.compilable import Floats
-from tram_tui.debugger.saved.format import LARGEST_WHOLE, Column, SavedFrame, Scalars
+from tram_tui.debugger.saved.format import LARGEST_WHOLE, SPELT, Column, SavedFrame, Scalars
 from tram_tui.debugger.saved.setups import pack_settings, unpack_settings
 from tram_tui.debugger.saved.soundness import check_frame
 from tram_tui.debugger.saved.values import (
@@ -81,7 +81,7 @@ def _unpack_step(saved: Scalars) -> Step:
     for field in fields(Step):
         value, cause = values[field.name], f"the step's {field.name} is of the wrong type"
         if field.type is float:
-            require(type(value) in (int, float) or value in ("inf", "-inf", "nan", "-0"), cause)
+            require(type(value) in (int, float) or value in SPELT, cause)
             values[field.name] = float(value)
         else:
             require(type(value) is field.type and abs(value) < LARGEST_WHOLE, cause)

@@ -51,7 +51,10 @@ def unpack_array(
     column: Column, dtype: DTypeLike, name: str, length: int | None = None
 ) -> NDArray[Any]:
     require(length in (None, len(column)), f"{name} has {len(column)} entries, not {length}")
-    doubles = np.fromiter(map(float, column), float, len(column))
+    try:
+        doubles = np.fromiter(map(float, column), float, len(column))
+    except ValueError:
+        raise InputError(f"{name} has an entry that is not a number") from None
     if np.dtype(dtype).kind == "f":
         return doubles
     cause = f"{name} has an entry that is not a whole number in its range"
