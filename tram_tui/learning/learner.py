@@ -91,6 +91,10 @@ class Learner:
             array[: len(saved)] = saved
         self.step, self.stepped_with = copy(frame.step), frame.stepped_with
 
+    def adopt_history(self, history: History) -> None:
+        """Takes over the record of episodes that were run elsewhere."""
+        self.history, self._history_view = history, for_interpreter(history)
+
     def _equip(
         self, world: World, recipe: Recipe, learned: Agent | None = None, memory: Any = None
     ) -> None:
