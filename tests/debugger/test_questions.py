@@ -135,3 +135,11 @@ def test_the_full_backup_weighs_every_outcome():
         learner.agent.q[:] = [0, 8, 0]
     means = [full_backup(was, now)[1] for _, was, now in each_step(timeline, Position(1, 1))]
     assert means == [7 + 0.25 * 6, 7 + 0.25 * 8]
+
+
+@pytest.mark.parametrize("algo", ["q-learning", "expected-sarsa", "double-q", "dyna-q", "td0"])
+def test_where_no_luck_is_left_the_target_is_the_full_backup(algo):
+    timeline = Timeline(pair_of(world=load_world("tram", {"failure": 0}), algos=(algo,), epsilon=1))
+    timeline.run_to(Position(100))
+    for _, was, now in each_step(timeline, Position(105)):
+        assert full_backup(was, now)[1] == pytest.approx(now.updates[0].target)

@@ -4,7 +4,7 @@ from functools import partial
 
 from tests.support import pair_of
 from tram_tui.debugger.timeline import Timeline
-from tram_tui.ui import jobs
+from tram_tui.ui.jobs import moving
 from tram_tui.ui.player import Player
 
 
@@ -25,7 +25,7 @@ def playing(speed=None):
     clock = Clock()
     player = Player(Timeline(pair_of()), clock)
     player.pace.chosen = speed
-    player.ask(jobs.toggle_play)
+    player.ask(moving.toggle_play)
     return player, clock
 
 
@@ -37,7 +37,7 @@ def test_play_starts_slowly_and_pauses_at_episode_500_within_30_seconds():
     assert player.playing
     play(10, player, clock)
     assert (player.timeline.finished, player.playing) == (500, False)
-    player.ask(jobs.toggle_play)
+    player.ask(moving.toggle_play)
     play(1, player, clock)
     assert player.timeline.finished > 500 and player.playing
 
@@ -51,7 +51,7 @@ def test_a_chosen_speed_holds():
 def test_pausing_gives_up_a_long_job_and_those_behind_it():
     player = Player(Timeline(pair_of()))
     for _ in range(3):
-        player.ask(partial(jobs.forward, episodes=100))
+        player.ask(partial(moving.forward, episodes=100))
     player.work(seconds=0)
     stopped_at = player.timeline.position
     player.ask(Player.pause)

@@ -1,7 +1,6 @@
 """What a TD step can be compared with: the other rule's update, and the full Bellman backup."""
 
 from copy import copy
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from tram_tui.learning.algorithms.q_learning import Q_LEARNING
 from tram_tui.learning.algorithms.sarsa import SARSA
 from tram_tui.learning.exploration import choose
 from tram_tui.learning.frame import Frame
-from tram_tui.learning.updates import LOG_WIDTH, Update, Updates
+from tram_tui.learning.updates import LOG_WIDTH, TABLE_A, TABLE_B, Update, Updates
 
 
 class Alternative(NamedTuple):
@@ -25,7 +24,7 @@ class Alternative(NamedTuple):
 
 def alternatives(before: Frame, after: Frame) -> list[Alternative]:
     """What SARSA and Q-learning would write from the table before, and the step just made."""
-    if after.algorithm.learns != "q" or not after.algorithm.ahead:
+    if before.algorithm.learns != "q" or not before.algorithm.ahead:
         return []
     step, found = copy(after.step), []
     if step.next_pair == NONE and not step.terminated:  # the action that it is about to take
@@ -33,7 +32,7 @@ def alternatives(before: Frame, after: Frame) -> list[Alternative]:
             for_interpreter(map_arrays(np.copy, after.agent)), step, step.next_state
         )
     for rule in (SARSA, Q_LEARNING):
-        if rule.learn is not after.algorithm.learn:
+        if rule.learn is not before.algorithm.learn:
             agent = map_arrays(np.copy, before.agent)._replace(log=np.zeros(LOG_WIDTH))
             step.updates = 0
             rule.learn(for_interpreter(agent), (), step)
@@ -45,9 +44,15 @@ def full_backup(before: Frame, after: Frame) -> tuple[Floats, float]:
     """What this rule takes each state to be worth, and the target's mean over all outcomes."""
     world, pair = after.world, after.step.pair
     worth = before.values.copy()
-    if not (after.algorithm.off_policy or after.algorithm.passive):
-        choosing = replace(before, step=after.step)
-        first, last = world.model.first_outcome[pair : pair + 2]
-        for state in set(world.model.next_state[first:last].tolist()):
-            worth[state] = np.dot(choosing.chances(state), before.agent.q[world.pairs(state)])
-    return worth, float(backup(world, worth, after.settings.gamma)[pair])
+    kind, choosing = after.updates[after.step.late].kind, before.with_step(after.step)
+    first, last = world.model.first_outcome[pair : pair + 2]
+    for state in set(world.model.next_state[first:last].tolist()):
+        pairs = world.pairs(state)
+        if pairs and kind in (TABLE_A, TABLE_B):
+            own, other = (
+                table[pairs] for table in before.memory[:2][:: 1 if kind == TABLE_A else -1]
+            )
+            worth[state] = other[own == own.max()].mean()
+        elif not (before.algorithm.off_policy or before.algorithm.passive):
+            worth[state] = np.dot(choosing.chances(state), before.agent.q[pairs])
+    return worth, float(backup(world, worth, before.settings.gamma)[pair])

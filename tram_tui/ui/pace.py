@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
-SPEEDS = (1, 2, 4, 8, 15, 30, 100, 300, 1_000, 3_000, 10_000, math.inf)
+# Compiled, the learners could go a hundred times as fast, and use up every episode in a blink.
+FLAT_OUT = 250_000
+SPEEDS = (1, 2, 4, 8, 15, 30, 100, 300, 1_000, 3_000, 10_000, FLAT_OUT)
 
 # Left alone, play is slow for long enough to follow, then doubles and doubles.
 _OPENING_RATE = 4.0
@@ -25,18 +27,18 @@ class Pace:
         if self.chosen is not None:
             return self.chosen
         doublings = max(0.0, self.played - _OPENING_SECONDS) / _DOUBLING_SECONDS
-        return _OPENING_RATE * 2 ** min(doublings, 30)
+        return min(_OPENING_RATE * 2 ** min(doublings, 30), FLAT_OUT)
 
     @property
     def label(self) -> str:
         if self.chosen is None:
             return "auto"
-        return "flat out" if self.chosen == math.inf else f"{self.chosen:,}/s"
+        return "flat out" if self.chosen == FLAT_OUT else f"{self.chosen:,}/s"
 
     def shift(self, faster: bool) -> None:
         rate = self.rate
         if faster:
-            self.chosen = next((speed for speed in SPEEDS if speed > rate), math.inf)
+            self.chosen = next((speed for speed in SPEEDS if speed > rate), FLAT_OUT)
         else:
             self.chosen = next((speed for speed in reversed(SPEEDS) if speed < rate), SPEEDS[0])
 
@@ -47,8 +49,6 @@ class Pace:
     def allow(self, seconds: float, run_length: int) -> tuple[float, float]:
         """The steps and the new episodes that fall due as time passes. Neither is carried over."""
         self.played += seconds
-        if self.rate == math.inf:
-            return math.inf, math.inf
         steps, self._steps_due = divmod(self._steps_due + self.rate * seconds, 1)
         if self.chosen is not None:
             return steps, math.inf

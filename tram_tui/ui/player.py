@@ -8,18 +8,24 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
+from tram_tui.debugger.breakpoints import Breakpoints
 from tram_tui.debugger.timeline import THE_END, Snapshot, Timeline
 from tram_tui.errors import InputError
 from tram_tui.learning.loop import Position, is_over
+from tram_tui.learning.watch import Watch
 from tram_tui.ui.pace import Pace
+from tram_tui.ui.walk import Walk
+from tram_tui.ui.words.stops import stop_notice
 
 # A long job is a generator: each yield is a point at which it can be drawn or stopped.
 Job: TypeAlias = Callable[["Player"], Iterator[None] | None]
 
 SLICE_SECONDS = 0.02
 _STRIDE_SECONDS = 0.006
+_UNDO_DEPTH, _UNDO_BYTES = 3, 8_000_000
 
 
 class Notice(NamedTuple):
@@ -34,21 +40,32 @@ class Report(NamedTuple):
     playing: bool
     speed: str
     notice: Notice | None
+    breakpoints: Breakpoints
+    walk: Walk | None
+
+
+class _Stopped(Exception):
+    """A breakpoint ends whatever is under way."""
 
 
 class Player:
     def __init__(self, timeline: Timeline, clock: Callable[[], float] = time.monotonic) -> None:
         self.timeline = timeline
+        self.undone: deque[Timeline] = deque(maxlen=_UNDO_DEPTH)
         self.pace = Pace()
         self.playing = False
         self.notice: Notice | None = None
         self.alone: int | None = None  # the learner on show, when only one is
+        self.breakpoints = Breakpoints()
+        self.walk: Walk | None = None
+        self.forks_told: set[int] = set()
+        self.behind = False  # play could not keep up with the pace in the last slice
         self._clock = clock
         self._last_played = 0.0
         self._notice_until = math.inf
         self._queue: deque[Job] = deque()
         self._running: Iterator[None] | None = None
-        self._stride = 64
+        self._stride, self._stride_suits = 64, timeline.setup
 
     @property
     def busy(self) -> bool:
@@ -65,18 +82,28 @@ class Player:
         """As a job, this also gives up a long job ahead of it, and whatever waits between."""
         self.playing = False
 
+    def settle(self) -> None:
+        """Before a move by hand: pauses, and clears away what was said of the last moment."""
+        self.playing, self.notice, self.walk = False, None, None
+
     def say(self, text: str, *, is_error: bool = False, seconds: float = 8.0) -> None:
-        """Shows a notice. It goes when the run moves on, once there has been time to read it."""
+        """Shows a notice. Play clears it, once there has been that long to read it."""
         self.notice = Notice(text, is_error)
         self._notice_until = self._clock() + seconds
 
     def play(self) -> None:
-        self.playing, self._last_played = True, self._clock()
+        self.playing, self.walk, self._last_played = True, None, self._clock()
         self.pace.start()
 
-    def restart(self, timeline: Timeline) -> None:
-        self.timeline, self.playing, self.notice = timeline, False, None
-        self.pace, self._stride = Pace(self.pace.chosen), 64
+    def restart(self, timeline: Timeline, *, undoable: bool = True) -> None:
+        if undoable:
+            self.timeline.checkpoints.thin(_UNDO_BYTES)
+            self.undone.append(self.timeline)
+        if not timeline.setup.world.has_shape_of(self.timeline.setup.world):
+            self.breakpoints = replace(self.breakpoints, entering=None, taking=())
+        self.timeline, self.pace = timeline, Pace(self.pace.chosen)
+        self.forks_told = set()
+        self.settle()
 
     def work(self, seconds: float = SLICE_SECONDS) -> None:
         deadline = self._clock() + seconds
@@ -84,30 +111,48 @@ class Player:
             while self.stopping:
                 self._queue.popleft()
             self._running, self.playing = None, False
-        while self._running or self._queue:
-            self._work_on_a_job()
-            if self._clock() >= deadline:
-                return
-        if self.playing:
-            self._play_until(deadline)
+        try:
+            while self._running or self._queue:
+                self._work_on_a_job()
+                if self._clock() >= deadline:
+                    return
+            if self.playing:
+                self._play_until(deadline)
+        except (InputError, _Stopped) as stop:
+            self._running, self.playing = None, False
+            self.say(str(stop), is_error=isinstance(stop, InputError), seconds=0)
 
     def report(self) -> Report:
         moving = self.playing or self._running is not None
         speed = "flat out" if self._running else self.pace.label
-        return Report(self.timeline.snapshot(), moving, speed, self.notice)
+        snapshot = self.timeline.snapshot()
+        return Report(snapshot, moving, speed, self.notice, self.breakpoints, self.walk)
 
-    def travel(self, goal: Position) -> Iterator[None]:
-        """Goes to the goal as fast as it can."""
+    def travel(self, goal: Position, *, watching: bool = True) -> Iterator[None]:
+        """Goes forward to the goal as fast as it can."""
         goal = min(goal, THE_END)
         while not self.timeline.reached(goal):
-            self._take_stride(goal, math.inf)
+            self._take_stride(goal, math.inf, watching)
             yield
 
-    def step(self) -> Iterator[None]:
+    def seek(self, goal: Position) -> Iterator[None]:
+        """Goes to any moment, past any breakpoint."""
+        for leg in self.timeline.legs_to(goal):
+            yield from self.travel(leg, watching=False)
+
+    def step(self, *, watching: bool = True) -> Iterator[None]:
         """One move of the learners on show. Nobody waits for one that is out of sight."""
-        if self.alone is not None and is_over(self.timeline.learners[self.alone].step):
-            yield from self.travel(Position(self.timeline.position.episode))
-        self._take_stride(THE_END, 1)
+        timeline = self.timeline
+        if self.alone is not None and is_over(timeline.learners[self.alone].step):
+            yield from self.travel(Position(timeline.position.episode), watching=False)
+        while not timeline.reached(THE_END) and not self._take_stride(THE_END, 1, watching):
+            pass  # it stopped at the start of an episode, where a command was given
+
+    def watches(self) -> list[Watch]:
+        breakpoints = self.breakpoints
+        if self.alone is not None and breakpoints.learner is None:
+            breakpoints = replace(breakpoints, learner=self.alone)
+        return [breakpoints.watch(*each) for each in enumerate(self.timeline.learners)]
 
     def _work_on_a_job(self) -> None:
         try:
@@ -116,37 +161,47 @@ class Player:
                 next(self._running)
         except StopIteration:
             self._running = None
-        except InputError as error:
-            self._running, self.playing = None, False
-            self.say(str(error), is_error=True)
 
     def _play_until(self, deadline: float) -> None:
         timeline, now = self.timeline, self._clock()
         run_length = timeline.setup.settings[0].episodes
         steps, episodes = self.pace.allow(min(now - self._last_played, 1.5), run_length)
         self._last_played = now
+        if now >= self._notice_until:
+            self.notice = None
         pause_at = Position(run_length) if timeline.finished < run_length else THE_END
         if steps == 1:
             self._running = self.step()
             self._work_on_a_job()
             steps = 0
         goal = Position(int(min(timeline.position.episode + episodes, pause_at.episode)))
-        while steps > 0 and not timeline.reached(goal) and self.playing:
-            steps -= self._take_stride(goal, steps)
+        while steps > 0 and not timeline.reached(goal):
+            steps -= self._take_stride(goal, steps, watching=True)
             if self._clock() >= deadline or self._queue:
                 break
+        self.behind = steps > 0 and not timeline.reached(goal)
         if timeline.reached(pause_at):
             self.playing = False
+        if timeline.reached(THE_END):
+            self.say(f"A run ends at {THE_END.episode:,} episodes. r starts another.")
 
-    def _take_stride(self, goal: Position, most_steps: float) -> int:
+    def _take_stride(self, goal: Position, most_steps: float, watching: bool) -> int:
         """Advances by as many steps as take a few milliseconds, and says how many that is."""
-        steps, began = int(min(most_steps, self._stride)), self._clock()
-        if began >= self._notice_until:
-            self.notice = None
-        made = max(1, self.timeline.advance(goal, steps))
+        timeline, began = self.timeline, self._clock()
+        if timeline.setup is not self._stride_suits:
+            self._stride, self._stride_suits = 64, timeline.setup
+        episode = Position(self.breakpoints.episode or 0, 0)
+        awaited = watching and not timeline.reached(episode)
+        made = timeline.advance(
+            min(goal, episode) if awaited else goal,
+            int(min(most_steps, self._stride)),
+            self.watches() if watching else (),
+        )
         took = self._clock() - began
         if took > 2 * _STRIDE_SECONDS:
             self._stride = max(1, int(made * _STRIDE_SECONDS / took))
         elif took < _STRIDE_SECONDS / 2 and made >= self._stride:
             self._stride *= 2
+        if timeline.hits or (awaited and timeline.reached(episode)):
+            raise _Stopped(stop_notice(timeline, self.breakpoints))
         return made

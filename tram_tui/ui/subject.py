@@ -1,5 +1,6 @@
 """One learner, as its pane and its table see it."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -75,6 +76,9 @@ class Subject:
         frame, world, gamma = self.frame, self.world, self.frame.settings.gamma
 
         def both() -> tuple[float, float]:
+            if frame.algorithm.opaque:  # how it explores is unknown
+                best = epsilon_greedy(world, frame.scores, 0)
+                return worth.from_the_start(world, best, gamma), math.nan
             acting = frame.behaviour()
             greedy = acting if frame.algorithm.passive else epsilon_greedy(world, frame.scores, 0)
             return worth.from_the_start(world, greedy, gamma), worth.from_the_start(

@@ -22,6 +22,7 @@ class View:
     single: bool = False
     inspected: int | None = None  # a state; None follows the agent
     welcome: bool = True
+    driving: bool = False
     overlay: str = "policy"
     chart: str = "return"
     by_steps: bool = False  # the chart's x axis

@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 from tram_tui.learning.agent import SOFTMAX, UCB
 from tram_tui.learning.frame import Frame
+from tram_tui.learning.loop import is_over
 from tram_tui.ui.draw.canvas import Canvas, Span
+from tram_tui.ui.draw.grid import ARROWS
 from tram_tui.ui.draw.panels import draw_hints
 from tram_tui.ui.keys import KEYS
 from tram_tui.ui.scene import Scene
 from tram_tui.ui.words.numbers import chance, short
+from tram_tui.worlds.world import GridLayout
 
 
 def draw_status(canvas: Canvas, scene: Scene) -> None:
@@ -18,6 +21,7 @@ def draw_status(canvas: Canvas, scene: Scene) -> None:
         step = scene.focused.frame.step.number
     state = "playing" if report.playing else "paused"
     speed = f" {report.speed}" if report.playing or report.speed != "auto" else ""
+    speed = ", driving" if scene.view.driving else speed
     title = (canvas.fit([scene.world.title], max(12, canvas.width // 5)), look.strong)
     where = [(f"episode {episode}", ""), (f"step {step}", "")]
     doing = (state + speed, look.strong)
@@ -31,6 +35,8 @@ def draw_status(canvas: Canvas, scene: Scene) -> None:
         _setting(canvas, scene, "γ", lambda frame: short(frame.settings.gamma)),
         [(f"seed {scene.focused.frame.settings.seed}", "")],
     ]
+    if report.breakpoints.count:
+        settings.insert(1, [(f"● {report.breakpoints.count}", look.alarm)])
     settings = [spans for spans in settings if spans]
     forms = [([title, *where, doing], settings[:count]) for count in range(len(settings), 0, -1)]
     forms += [([*where, doing], settings[:1]), ([*where, (state, look.strong)], settings[:1])]
@@ -63,6 +69,9 @@ def _joined(items: list[list[Span]], gap: str, canvas: Canvas) -> list[Span]:
 
 
 def draw_keys(canvas: Canvas, scene: Scene) -> None:
+    if scene.view.driving:
+        draw_hints(canvas, _driving_hints(scene, canvas.width))
+        return
     keys = [key for key in KEYS if key.hint]
     while sum(len(key.shown) + len(key.hint) + 3 for key in keys) > canvas.width:
         last_to_come = max(key.rank for key in keys)
@@ -71,3 +80,15 @@ def draw_keys(canvas: Canvas, scene: Scene) -> None:
     draw_hints(
         canvas, [(k.shown, "pause" if k.hint == "play" and playing else k.hint) for k in keys]
     )
+
+
+def _driving_hints(scene: Scene, width: int) -> list[tuple[str, str]]:
+    world, step = scene.world, scene.focused.frame.step
+    state = int(world.model.start_state[0]) if is_over(step) else step.next_state
+    names = [world.action_of(pair) for pair in world.pairs(state)]
+    moves = [(str((at + 1) % 10), name) for at, name in enumerate(names[:10])]
+    if isinstance(world.layout, GridLayout) and len(names) > 1:
+        moves = [("arrows", "move"), *((key, ARROWS.get(name, name)) for key, name in moves[4:])]
+    hints = [*moves, ("m", "stop driving"), ("b", "back"), ("y", "why"), ("q", "quit")]
+    fits = sum(len(key) + len(does) + 3 for key, does in hints) <= width
+    return hints if fits else [*moves, ("m", "stop")]

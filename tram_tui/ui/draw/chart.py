@@ -20,6 +20,7 @@ class Curve(NamedTuple):
     order: int  # picks its mark, in ASCII
     x: Floats
     y: Floats
+    band: Floats | None = None  # half its height
 
 
 def smoothed(values: Floats, points: int, window: int) -> tuple[Floats, Floats]:
@@ -82,9 +83,18 @@ def draw_chart(
         for y in range(rows):
             plot.put(column_of(mark), y, "┊", look.faint)
 
-    for curve in curves:
-        x = (curve.x - first) / (last - first or 1)
-        _draw_curve(plot, x, (high - curve.y) / (high - low), curve.ink, curve.order)
+    placed = [
+        (each, (each.x - first) / (last - first or 1), (high - each.y) / (high - low))
+        for each in curves
+    ]
+    for curve, across, down in placed:
+        if curve.band is not None:
+            reach = np.nan_to_num(curve.band) / (high - low)
+            _draw_dots(plot, across, down - reach, down + reach, f"dim {curve.ink}", ".")
+    for curve, across, down in placed:
+        _draw_dots(
+            plot, across, down, down, curve.ink, _ASCII_MARKS[curve.order % len(_ASCII_MARKS)]
+        )
     ends = [row_of(float(np.nan_to_num(curve.y[-1]).clip(low, high))) for curve in curves]
     _draw_names(plot, curves, ends)
 
@@ -114,24 +124,22 @@ def _ticks(low: float, high: float, most: int) -> list[float]:
     return max((ticks for ticks in several if len(ticks) <= most), key=len, default=several[0])
 
 
-def _draw_curve(plot: Canvas, x: Floats, y: Floats, ink: str, index: int) -> None:
-    """Both coordinates run from 0 to 1, from the top left."""
+def _draw_dots(plot: Canvas, x: Floats, top: Floats, bottom: Floats, ink: str, mark: str) -> None:
+    """Fills between two lines, or draws one. Coordinates run from 0 to 1, from the top left."""
     across, down = (1, 1) if plot.look.ascii_only else (2, 4)
     width, height = plot.width * across, plot.height * down
     columns = np.arange(round(x[0] * (width - 1)), round(x[-1] * (width - 1)) + 1)
-    level = np.nan_to_num(np.interp(columns / (width - 1), x, y), nan=2.0).clip(-1, 2)
-    level = (level * (height - 1)).round()
+    levels = np.array([np.interp(columns / (width - 1), x, y) for y in (top, bottom)])
+    levels = (np.nan_to_num(levels, nan=2.0).clip(-1, 2) * (height - 1)).round()
     # Each column is filled as far as the one before it, so a steep line has no gaps.
-    before = np.concatenate([level[:1], level[:-1]])
-    before += np.sign(level - before)
+    before = np.concatenate([levels[:, :1], levels[:, :-1]], axis=1)
+    reached = np.concatenate([levels, before + np.sign(levels - before)])
     dot_rows = np.arange(height)[:, None]
     dots = np.zeros((height, width), bool)
-    dots[:, columns] = (dot_rows >= np.minimum(level, before)) & (
-        dot_rows <= np.maximum(level, before)
-    )
+    dots[:, columns] = (dot_rows >= reached.min(axis=0)) & (dot_rows <= reached.max(axis=0))
     if plot.look.ascii_only:
         for row, column in np.argwhere(dots).tolist():
-            plot.put(column, row, _ASCII_MARKS[index % len(_ASCII_MARKS)], ink)
+            plot.put(column, row, mark, ink)
         return
     bits = np.einsum("rdca,da->rc", dots.reshape(plot.height, 4, plot.width, 2), _DOT_BITS)
     for row, column in np.argwhere(bits).tolist():

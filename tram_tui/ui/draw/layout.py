@@ -5,6 +5,7 @@ from functools import partial
 
 from tram_tui.ui.draw.bars import draw_keys, draw_status
 from tram_tui.ui.draw.canvas import Box
+from tram_tui.ui.draw.code import draw_code
 from tram_tui.ui.draw.ledger import draw_ledger
 from tram_tui.ui.draw.narration import draw_narration
 from tram_tui.ui.draw.pane import draw_pane, text_rows
@@ -45,7 +46,10 @@ def arrange(scene: Scene, width: int, height: int) -> list[Panel]:
     lower_top = 1 + pane_rows + story_rows
 
     narration = partial(draw_narration, scene=scene, has_table=has_lower)
-    panes = [partial(draw_pane, subject=subject, rows=rows) for subject in scene.shown]
+    panes = [
+        partial(draw_pane, subject=subject, rows=rows, lines=scene.staged[subject.index][1])
+        for subject in scene.shown
+    ]
     panels = [
         Panel(Box(0, 0, width, 1), partial(draw_status, scene=scene)),
         Panel(Box(0, 1 + pane_rows, width, story_rows), narration),
@@ -61,6 +65,12 @@ def _lower_panels(scene: Scene, box: Box) -> list[Panel]:
     playing = scene.report.playing
     ledgers = [partial(draw_ledger, subject=each, playing=playing) for each in scene.subjects]
     chart, own = partial(draw_progress, scene=scene), ledgers[scene.view.focus]
+    if walk := scene.report.walk:
+        code = partial(draw_code, scene=scene, walk=walk)
+        side = max(_PANEL_WIDTH + 2, box.width // 3)
+        if box.width - side < FULL_SIZE[0]:
+            return in_a_row(box, [code])
+        return in_a_row(box, [ledgers[walk.learner], code], [side, box.width - side])
     if box.width < 2 * _PANEL_WIDTH:
         return in_a_row(box, [own])
     side = max(_PANEL_WIDTH + 2, box.width // 4)

@@ -53,7 +53,8 @@ def _details(subject: Subject) -> dict[str, Detail]:
         ]
     elif (subject.view.overlay == "error" or frame.algorithm.passive) and subject.aim:
         details["true"] = by_pair(subject.aim.q, sight, places)
-    details["P(a)"] = lambda state: [Entry(chance, 3) for chance in frame.chances(state)]
+    if not frame.algorithm.opaque:
+        details["P(a)"] = lambda state: [Entry(chance, 3) for chance in frame.chances(state)]
     if sight.layer.title != "Visits" and len(details) < 3:
         details["visits"] = by_pair(frame.agent.visits, sight, 0)  # type: ignore[arg-type]
     return details

@@ -26,10 +26,16 @@ class Look:
     wall: str
     goal: str
     row: str  # the line of a table that is being looked at
+    more_series: tuple[str, ...] = ("#00af87", "#d787d7", "#d7d75f", "#ff5f5f")
     ascii_only: bool = False
 
     def shade(self, heat: float) -> str:
         return self.shades[min(int(heat * len(self.shades)), len(self.shades) - 1)]
+
+    def series(self, index: int) -> str:
+        """The learners' colours, then more, for a chart of many curves."""
+        inks = (*self.learners, *self.more_series)
+        return inks[index % len(inks)]
 
     def spell(self, text: str) -> str:
         """Text in characters that this terminal has."""
@@ -100,6 +106,7 @@ SIXTEEN = Look(
     wall="default",
     goal="black on green",
     row="underline",
+    more_series=("green", "magenta", "blue", "red"),
 )
 COLOURLESS = replace(
     SIXTEEN,
@@ -111,6 +118,7 @@ COLOURLESS = replace(
     pit="bold",
     mishap="bold reverse",
     goal="bold",
+    more_series=(),
 )
 
 

@@ -1,6 +1,7 @@
 """The lines under the panes: a notice, the welcome, or the story so far."""
 
 from tram_tui.ui.draw.canvas import Canvas
+from tram_tui.ui.draw.code import draw_commentary
 from tram_tui.ui.scene import Scene
 from tram_tui.ui.subject import Subject
 from tram_tui.ui.words.asides import aside, unrewarded
@@ -8,11 +9,18 @@ from tram_tui.ui.words.legend import legend
 from tram_tui.ui.words.numbers import chance, fixed
 from tram_tui.ui.words.story import story
 
+_DRIVING = (
+    "You choose the moves, and both learners learn from the same outcome. A rule that needs a′, "
+    "such as SARSA, writes when you make the next move."
+)
+
 
 def draw_narration(canvas: Canvas, scene: Scene, has_table: bool) -> None:
     look, notice = canvas.look, scene.report.notice
     text = canvas.part(1, 0, canvas.width - 2, canvas.height)
-    if scene.view.inspected is not None and not has_table:
+    if scene.report.walk and not notice:
+        draw_commentary(text, scene, scene.report.walk, has_table)
+    elif scene.view.inspected is not None and not has_table:
         text.paragraph(0, _inspection(scene.focused))
     elif notice:
         text.paragraph(0, notice.text, look.alarm if notice.is_error else look.strong)
@@ -21,10 +29,13 @@ def draw_narration(canvas: Canvas, scene: Scene, has_table: bool) -> None:
         row = min(above.paragraph(0, legend(scene.world)), above.height)
         forms = ["Press space to watch them learn, or n for one step.", "Press space."]
         text.put(0, row, text.fit(forms), look.strong)
+    elif scene.view.driving:
+        remarks = filter(None, map(aside, scene.shown))
+        text.paragraph(0, next(remarks, _DRIVING))
     else:
         tellers = [unrewarded] if scene.report.playing else [aside, unrewarded]
-        remarks = (tell(subject) for tell in tellers for subject in scene.shown)
-        text.paragraph(0, next(filter(None, remarks), None) or story(scene.subjects))
+        remarks = filter(None, (tell(subject) for tell in tellers for subject in scene.shown))
+        text.paragraph(0, next(remarks, None) or story(scene.subjects))
 
 
 def _inspection(subject: Subject) -> str:

@@ -5,6 +5,7 @@ from tram_tui.ui.draw.canvas import Canvas
 from tram_tui.ui.draw.picture import draw_picture
 from tram_tui.ui.subject import Subject
 from tram_tui.ui.view import SOLVED
+from tram_tui.ui.walk import ALL_LINES
 from tram_tui.ui.words.exact import cost_forms, error_caption, worth_forms
 from tram_tui.ui.words.moves import move_forms
 from tram_tui.ui.words.numbers import fixed, short
@@ -18,14 +19,14 @@ def text_rows(subject: Subject) -> int:
     return 4 if subject.frame.algorithm.inside in ("traces", "planning") else 3
 
 
-def draw_pane(canvas: Canvas, subject: Subject, rows: int) -> None:
-    """`rows` is how many go to text."""
+def draw_pane(canvas: Canvas, subject: Subject, rows: int, lines: int = ALL_LINES) -> None:
+    """`rows` go to text, of which the first `lines` are drawn."""
     look, step = canvas.look, subject.frame.step
     colour, canvas.owner = look.learners[subject.index], subject.index
     inside = canvas.border(colour, heavy=subject.focused)
     picture = inside.part(0, 0, inside.width, inside.height - rows)
     draw_picture(picture, subject.sight)
-    _draw_latest(inside.part(1, picture.height, inside.width - 2, rows), subject)
+    _draw_latest(inside.part(1, picture.height, inside.width - 2, min(rows, lines)), subject)
 
     titles = [subject.name]
     if subject.view.overlay != "policy":

@@ -1,5 +1,6 @@
-"""What every dialog shares: a frame, a line for help or an error, and escape to leave."""
+"""What every dialog shares: a frame, a line for help or an error, enter and escape."""
 
+import asyncio
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
@@ -14,9 +15,14 @@ from tram_tui.ui.draw.look import Look
 
 Answer = TypeVar("Answer")
 
+_HOLD_KEYS_SECONDS = 0.5
+
 
 class Dialog(ModalScreen[Answer]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", priority=True),
+        Binding("enter", "submit", priority=True),
+    ]
     HEADING = ""
     HINTS = "enter applies · esc cancels"
 
@@ -24,6 +30,7 @@ class Dialog(ModalScreen[Answer]):
         super().__init__()
         self.look = look
         self._remark = Static(classes="remark")
+        self._submitting = False
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as frame:
@@ -35,6 +42,10 @@ class Dialog(ModalScreen[Answer]):
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
 
+    async def answer(self) -> Answer | None:
+        """What enter gives. None or an InputError leaves the dialog open."""
+        raise NotImplementedError
+
     def plain(self, text: str) -> Content:
         """Text that is never taken as markup."""
         return Content(self.look.spell(text))
@@ -42,6 +53,31 @@ class Dialog(ModalScreen[Answer]):
     def remark(self, said: str | InputError) -> None:
         self._remark.update(self.plain(str(said)))
         self._remark.set_class(isinstance(said, InputError), "error")
+
+    async def action_submit(self) -> None:
+        """Keys typed after enter wait for it, unless it is slow."""
+        if not self._submitting:
+            self._submitting, done = True, asyncio.Event()
+            self.run_worker(self._submit(done))
+            await asyncio.wait([asyncio.ensure_future(done.wait())], timeout=_HOLD_KEYS_SECONDS)
+
+    async def _submit(self, done: asyncio.Event) -> None:
+        try:
+            await self._let_typing_land()
+            if (answer := await self.answer()) is not None:
+                self.dismiss(answer)
+        except InputError as error:
+            self.remark(error)
+        finally:
+            self._submitting = False
+            done.set()
+
+    async def _let_typing_land(self) -> None:
+        """Keys wait in their field's own queue, so enter can overtake them."""
+        for widget in [*self.focus_chain, self]:
+            landed = asyncio.Event()
+            if widget.call_later(landed.set):
+                await landed.wait()
 
 
 def text_field(value: str = "", placeholder: str = "") -> Input:

@@ -14,7 +14,20 @@ from textual.widgets import Markdown, Static
 from tram_tui.ui.draw.look import Look
 
 FOLDER = Path(__file__).parents[2] / "manual"
-PAGES = ("keys", "screen", "methods", "settings", "worlds", "commands", "performance")
+PAGES = (
+    "keys",
+    "screen",
+    "debugger",
+    "methods",
+    "settings",
+    "worlds",
+    "exact",
+    "agents",
+    "saving",
+    "compare",
+    "commands",
+    "performance",
+)
 
 
 class Manual(ModalScreen[None]):
@@ -44,7 +57,8 @@ class Manual(ModalScreen[None]):
     async def action_turn(self, by: int) -> None:
         self._page = (self._page + by) % len(PAGES)
         name = PAGES[self._page]
-        tabs = [(f"[{page}]", "bold") if page == name else f" {page} " for page in PAGES]
+        first = max(0, min(self._page - 2, len(PAGES) - self.app.size.width // 11))
+        tabs = [(f"[{page}]", "bold") if page == name else f" {page} " for page in PAGES[first:]]
         self.query_one("#pages", Static).update(Content.assemble(*tabs))
         text = re.sub(r"!\[.*\n", "", (FOLDER / f"{name}.md").read_text("utf-8"))
         await self.query_one(Markdown).update(self._look.spell(text))

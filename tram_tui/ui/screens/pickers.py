@@ -100,7 +100,7 @@ class WorldPicker(Picker[World]):
 class AlgorithmPicker(Picker[str]):
     HEADING = "Algorithm"
     NAMES = tuple(ALGORITHMS)
-    PROMPT = "or type its name"
+    PROMPT = "or type its name, or your own agent as FILE.py:Class"
 
     def describe(self, name: str) -> str:
         return f"{ALGORITHMS[name].title} {ALGORITHMS[name].summary}."

@@ -40,7 +40,6 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
     HINTS = "↑↓ tab move · enter applies · esc cancels"
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "apply", priority=True),
         Binding("up", "move(-1)", priority=True),
         Binding("down", "move(1)", priority=True),
     ]
@@ -105,15 +104,14 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
         at = next((i for i, row in enumerate(rows) for f in row if f.widget is self.focused), 0)
         self._focus_row(rows[(at + by) % len(rows)])
 
-    async def action_apply(self) -> None:
+    async def answer(self) -> Callable[[Setup], Setup]:
         edits: list[tuple[Field, Value]] = []
         for field in self._fields:
             try:
                 edits += [(field, field.option.read(field.widget.value))] if field.edited else []
-            except InputError as error:
-                self.remark(error)
+            except InputError:
                 self.set_focus(field.widget)
-                return
+                raise
         world = self._setup.world
         parameters = {field.option.name: value for field, value in edits if not field.owners}
 
@@ -124,13 +122,9 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
             )
             return Setup(world if parameters else setup.world, recipes)
 
-        try:
-            if parameters:
-                world = await in_background(lambda: world.remake(parameters))
-        except InputError as error:
-            self.remark(error)
-            return
-        self.dismiss(edit)
+        if parameters:
+            world = await in_background(lambda: world.remake(parameters))
+        return edit
 
     def _field(self, option: Option, owners: tuple[int, ...], value: Value) -> Field:
         text, choices = written(value), option.kind.choices

@@ -1,13 +1,17 @@
 """Runs the player and the solver off the event loop, and paints what they report."""
 
 import asyncio
-import math
 import time
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
+
+from textual.screen import Screen
 
 from tram_tui.debugger.timeline import Timeline
+from tram_tui.errors import InputError
 from tram_tui.ui.answers import Answers
 from tram_tui.ui.background import in_background
 from tram_tui.ui.draw.layout import arrange, fitted
@@ -17,6 +21,8 @@ from tram_tui.ui.player import Job, Player, Report
 from tram_tui.ui.scene import Scene
 from tram_tui.ui.screens.gallery import Gallery
 from tram_tui.ui.view import View
+
+Result = TypeVar("Result")
 
 # While the run moves by itself, frames give way so as to stay under both.
 FRAMES_A_SECOND = 30
@@ -55,6 +61,43 @@ class Stage(Gallery):
         self.player.ask(job)
         self._wake.set()
 
+    def let_run(self, job: Job) -> None:
+        """Asks for a job in which the learners choose their own moves."""
+        self.view = replace(self.view, driving=False)
+        self.ask(job)
+
+    def say(self, text: str) -> None:
+        self.ask(lambda player: player.say(text, seconds=4 * player.playing))
+
+    def consult(self, read: Callable[[Timeline], Result]) -> "asyncio.Future[Result]":
+        """Pauses, and reads the timeline where it is safe to: in the player's turn."""
+        future: Future[Result] = Future()
+        future.set_running_or_notify_cancel()
+
+        def job(player: Player) -> None:
+            try:
+                future.set_result(read(player.timeline))
+            except InputError as error:
+                future.set_exception(error)
+
+        if self.report.playing:
+            self.ask(Player.pause)
+        self.ask(job)
+        return asyncio.wrap_future(future)
+
+    async def catch_up(self) -> None:
+        """Waits a moment for the keys typed so far to take effect."""
+        deadline = time.monotonic() + 0.2
+        while (self._working or self.player.busy) and time.monotonic() < deadline:
+            await asyncio.sleep(0.002)
+
+    async def open(self, dialog: Screen[Result], job_for: Callable[[Result], Job]) -> None:
+        def answered(answer: Result | None) -> None:
+            if answer is not None:
+                self.ask(job_for(answer))
+
+        await self.app.push_screen(dialog, answered)
+
     def look_at(self, **changes: Any) -> None:
         self.view = replace(self.view, welcome=False, **changes)
         self.repaint()
@@ -85,7 +128,7 @@ class Stage(Gallery):
     async def _keep_working(self) -> None:
         player = self.player
         while True:
-            if not player.busy and not (player.playing and player.pace.rate == math.inf):
+            if not player.busy and not (player.playing and player.behind):
                 due = max(player.pace.wait, 1 / 60) if player.playing else None
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._wake.wait(), due)

@@ -8,21 +8,22 @@ from textual.binding import Binding, BindingType
 
 from tram_tui.debugger.setup import Setup
 from tram_tui.exact.policies import policy_names
-from tram_tui.ui import jobs
 from tram_tui.ui.easel import Easel
 from tram_tui.ui.inspector import ARROW_KEYS, neighbour
+from tram_tui.ui.jobs import changing, driving, moving
 from tram_tui.ui.keys import KEYS
-from tram_tui.ui.player import Player
-from tram_tui.ui.screens.stage import Stage
+from tram_tui.ui.player import Job, Player
+from tram_tui.ui.screens.debugging import Debugging
 from tram_tui.ui.view import CHARTS, OVERLAYS
-from tram_tui.worlds.world import World
+from tram_tui.worlds.world import GridLayout, World
 
 
-class Trainer(Stage):
+class Trainer(Debugging):
     # Priority bindings run in the order typed, even when one of them opens a dialog.
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(key.keys, key.action, key.description, priority=True) for key in KEYS),
         *(Binding(way, f"arrow('{way}')", priority=True) for way in ARROW_KEYS),
+        *(Binding(str((at + 1) % 10), f"digit({at})", priority=True) for at in range(10)),
     ]
 
     def command(self, action: str) -> Callable[[], Awaitable[bool]]:
@@ -36,26 +37,29 @@ class Trainer(Stage):
         self.look_at(inspected=picked.state, focus=focus)
 
     def action_play(self) -> None:
-        moving = self.report.playing and not self.player.stopping
-        self.ask(Player.pause if moving else jobs.toggle_play)
+        under_way = self.report.playing and not self.player.stopping
+        self.let_run(Player.pause if under_way else moving.toggle_play)
 
     def action_step(self) -> None:
-        self.ask(jobs.step)
+        self.let_run(moving.step)
 
     def action_forward(self, episodes: int) -> None:
-        self.ask(partial(jobs.forward, episodes=episodes))
+        self.let_run(partial(moving.forward, episodes=episodes))
 
     def action_speed(self, faster: bool) -> None:
-        self.ask(partial(jobs.shift_speed, faster=faster))
+        self.ask(partial(moving.shift_speed, faster=faster))
 
     def action_switch(self) -> None:
-        self.ask(partial(jobs.switch, index=self.view.focus))
+        self.ask(partial(changing.switch, index=self.view.focus))
 
     def action_burst(self) -> None:
-        self.ask(partial(jobs.burst, index=self.view.focus))
+        self.let_run(partial(changing.burst, index=self.view.focus))
+
+    def action_exploit(self) -> None:
+        self.ask(partial(changing.exploit, index=self.view.focus))
 
     def action_reset(self) -> None:
-        self.ask(jobs.reset)
+        self.ask(changing.reset)
 
     def action_focus_other(self) -> None:
         self.look_at(focus=1 - self.view.focus)
@@ -65,47 +69,30 @@ class Trainer(Stage):
 
     def action_follow(self) -> None:
         self.look_at(inspected=None)
-        self.ask(jobs.dismiss_notice)
+        self.let_run(moving.dismiss)
 
     def action_arrow(self, way: str) -> None:
         scene = self.scene
-        self.look_at(inspected=neighbour(scene.world, scene.focused.sight.followed, way))
+        if self.view.driving and isinstance(scene.world.layout, GridLayout):
+            self.ask(partial(driving.move, choice=way))
+        else:
+            self.look_at(inspected=neighbour(scene.world, scene.focused.sight.followed, way))
 
-    def action_settings(self) -> None:
-        from tram_tui.ui.screens.settings import SettingsDialog
-
-        setup = self.report.snapshot.setup
-        self.app.push_screen(SettingsDialog(setup, self.view.focus, self.look), self._edit)
-
-    def action_pick_world(self) -> None:
-        from tram_tui.ui.screens.pickers import WorldPicker
-
-        def enter(world: World | None) -> None:
-            if world:
-                self._edit(lambda setup: setup.in_world(world))
-
-        self.app.push_screen(WorldPicker(self.scene.world.name, self.look), enter)
-
-    def action_pick_algorithm(self) -> None:
-        from tram_tui.ui.screens.pickers import AlgorithmPicker
-
-        def switch(algo: str | None) -> None:
-            if algo:
-                self.ask(partial(jobs.switch, index=self.view.focus, algo=algo))
-
-        current = self.scene.focused.frame.recipe.algo
-        self.app.push_screen(AlgorithmPicker(current, self.look), switch)
+    def action_digit(self, at: int) -> None:
+        if self.view.driving:
+            self.ask(partial(driving.move, choice=at))
+        else:
+            self.look_at()
 
     def action_overlay(self, by: int) -> None:
-        has_inside = any(each.frame.algorithm.inside for each in self.scene.subjects)
-        names = [
-            name
-            for name in OVERLAYS
-            if name in (self.view.overlay,) or name != "inside" or has_inside
-        ]
-        name = names[(names.index(self.view.overlay) + by) % len(names)]
+        now = self.view.overlay
+        has_inside = now == "inside" or any(
+            each.frame.algorithm.inside for each in self.scene.subjects
+        )
+        names = [name for name in OVERLAYS if name != "inside" or has_inside]
+        name = names[(names.index(now) + by) % len(names)]
         self.look_at(overlay=name)
-        self._say(f"Overlay {name}: {OVERLAYS[name]}. o shows the next, and O the last.")
+        self.say(f"Overlay {name}: {OVERLAYS[name]}. o shows the next, and O the last.")
 
     def action_next_chart(self) -> None:
         self.look_at(chart=CHARTS[(CHARTS.index(self.view.chart) + 1) % len(CHARTS)])
@@ -114,27 +101,42 @@ class Trainer(Stage):
         self.look_at(by_steps=not self.view.by_steps)
 
     def action_rules(self) -> None:
-        self._say(self.scene.world.rules)
+        self.say(self.scene.world.rules)
 
-    def action_exploit(self) -> None:
-        self.ask(partial(jobs.exploit, index=self.view.focus))
+    async def action_settings(self) -> None:
+        from tram_tui.ui.screens.settings import SettingsDialog
 
-    def action_plan(self) -> None:
+        setup = self.report.snapshot.setup
+        await self.open(SettingsDialog(setup, self.view.focus, self.look), _editing)
+
+    async def action_pick_world(self) -> None:
+        from tram_tui.ui.screens.pickers import WorldPicker
+
+        def entering(world: World) -> Job:
+            return _editing(lambda setup: setup.in_world(world))
+
+        await self.open(WorldPicker(self.scene.world.name, self.look), entering)
+
+    async def action_pick_algorithm(self) -> None:
+        from tram_tui.ui.screens.pickers import AlgorithmPicker
+
+        index, current = self.view.focus, self.scene.focused.frame.recipe.algo
+        picker = AlgorithmPicker(current, self.look)
+        await self.open(picker, lambda algo: partial(changing.switch, index=index, algo=algo))
+
+    async def action_plan(self) -> None:
         from tram_tui.ui.screens.planner import Planner
 
         world, settings = self.scene.world, self.scene.focused.frame.settings
         policy = settings.policy if settings.policy in policy_names(world) else "random"
         self.ask(Player.pause)
-        self.app.push_screen(Planner(world, settings.gamma, policy, self.look))
+        await self.app.push_screen(Planner(world, settings.gamma, policy, self.look))
 
-    def _say(self, text: str) -> None:
-        self.ask(lambda player: player.say(text, seconds=4 * player.playing))
-
-    def action_help(self) -> None:
+    async def action_help(self) -> None:
         from tram_tui.ui.screens.manual import Manual
 
-        self.app.push_screen(Manual(self.look))
+        await self.app.push_screen(Manual(self.look))
 
-    def _edit(self, edit: Callable[[Setup], Setup] | None) -> None:
-        if edit:
-            self.ask(lambda player: jobs.apply(player, edit(player.timeline.setup)))
+
+def _editing(edit: Callable[[Setup], Setup]) -> Job:
+    return lambda player: changing.apply(player, edit(player.timeline.setup))

@@ -11,6 +11,8 @@ def aside(subject: Subject) -> str | None:
     frame, name, step = subject.frame, subject.name, subject.frame.step
     if step.truncated:
         cut = f"{name}'s episode was cut at {step.number:,} steps. A time limit is not an end state"
+        if frame.algorithm.opaque:
+            return f"{cut}, so it was told is_end=False."
         if frame.updates and frame.updates[0].kind == RETURNED:
             return f"{cut}, but Monte Carlo has nothing else to go on: it uses the return so far."
         return f"{cut}, so the last target still counts on what would have followed."
@@ -22,7 +24,12 @@ def aside(subject: Subject) -> str | None:
     if step.event & SLIPPED and not step.terminated:
         action = frame.world.action_of(step.pair)
         return f"{name} chose {action}, but slipped sideways. The update still goes to {action}."
-    return None
+    return printed(subject)
+
+
+def printed(subject: Subject) -> str | None:
+    line = subject.frame.printed
+    return f"{subject.name} printed: {line}" if line else None
 
 
 def unrewarded(subject: Subject) -> str | None:

@@ -37,6 +37,8 @@ def worth_forms(subject: Subject) -> list[str]:
     if subject.policy_worth is None:
         return [SOLVING]
     greedy, acting = (worth_in_words(value, subject.decimals) for value in subject.policy_worth)
+    if subject.frame.algorithm.opaque:
+        return [f"its greedy policy's exact value: {greedy}", f"worth {greedy} greedy"]
     if subject.frame.algorithm.passive:
         return [f"its policy's exact value: {acting}", f"worth {acting}"]
     return [

@@ -7,8 +7,12 @@ from tram_tui.worlds.world import BLOCKED, BLOWN, BROKE_DOWN, FELL, event_names
 
 
 def manner(frame: Frame) -> str:
+    if frame.step.driven:
+        return "driven"
     if frame.step.explored:
         return "exploring"
+    if frame.algorithm.opaque:  # a best move may have been a lucky draw
+        return "chosen"
     return "policy" if frame.step.rule == GIVEN_POLICY else "greedy"
 
 

@@ -4,7 +4,7 @@ from tram_tui.learning.agent import NONE
 from tram_tui.learning.counts import CONVERGED, SWEEPS
 from tram_tui.learning.frame import Frame
 from tram_tui.learning.recipe import algorithm_for
-from tram_tui.learning.updates import PLANNED, RETURNED, TABLE_A, TABLE_B, TRACED, Update
+from tram_tui.learning.updates import OBSERVED, PLANNED, RETURNED, TABLE_A, TABLE_B, TRACED, Update
 from tram_tui.ui.words.numbers import bracketed, counted, fixed, short
 
 _TWINS = {TABLE_A: ("A", "B"), TABLE_B: ("B", "A")}
@@ -21,6 +21,13 @@ def update_lines(frame: Frame, decimals: int) -> list[list[str]]:
         return [["no update: it only acts"]]
     if learns == "model":
         return [_phase(frame), _counted(frame, decimals)]
+    if frame.algorithm.opaque:
+        return _observed(frame, decimals)
+    if frame.step.owes:
+        waiting = ["this move's write waits for the next, its a′", "its write waits for a′"]
+        return [waiting, _late(frame, decimals)] if updates else [waiting]
+    if frame.step.late:
+        return [_late(frame, decimals), write_forms(frame, updates[frame.step.late], decimals)]
     if not updates:
         stored = counted(frame.step.number, "step")
         return [
@@ -30,7 +37,7 @@ def update_lines(frame: Frame, decimals: int) -> list[list[str]]:
     if updates[0].kind == RETURNED:
         return [_returns(frame), write_forms(frame, updates[len(updates) - 1], decimals)]
     lines = [target_forms(frame, updates[0], decimals), write_forms(frame, updates[0], decimals)]
-    if len(updates) > 1:
+    if len(updates) > 1 and updates[1].kind in (TRACED, PLANNED):
         lines.append(_further(frame, decimals))
     return lines
 
@@ -71,6 +78,8 @@ def write_forms(frame: Frame, update: Update, decimals: int) -> list[str]:
     table = table_name(frame, update)
     entry = f"{table}({entry_name(frame, update.entry)})"
     old, target, new = (fixed(value, decimals) for value in (update.old, update.target, update.new))
+    if update.kind == OBSERVED:
+        return [f"{entry} {old} → {new}", f"{table} {old} → {new}"]
     alpha = short(update.alpha)
     return [
         f"{entry} = {old} + {alpha}·({target} - {bracketed(old)}) = {new}",
@@ -80,12 +89,31 @@ def write_forms(frame: Frame, update: Update, decimals: int) -> list[str]:
     ]
 
 
+def _observed(frame: Frame, decimals: int) -> list[list[str]]:
+    """What a student's agent was told, and what then differed in its table."""
+    updates, is_end = frame.updates, f"is_end={frame.step.terminated}"
+    changed = f"{len(updates):,} changes" if len(updates) > 1 else ""
+    call = [f"incorporate_feedback(…, {is_end})", f"told {is_end}"]
+    if not updates:
+        return [call, ["nothing changed in its table", "no change"]]
+    calls = [f"{form}: {changed}" for form in call] + [changed] if changed else call
+    return [calls, write_forms(frame, updates[0], decimals)]
+
+
+def _late(frame: Frame, decimals: int) -> list[str]:
+    """The write that the move before was waiting for."""
+    target, forms = (
+        fixed(frame.updates[0].target, decimals),
+        write_forms(frame, frame.updates[0], decimals),
+    )
+    return [f"now {forms[0]}", f"now {forms[2]}, target {target}", *forms[2:]]
+
+
 def _further(frame: Frame, decimals: int) -> list[str]:
     first, second, more = frame.updates[0], frame.updates[1], len(frame.updates) - 1
     if second.kind == TRACED:
         error, traces = fixed(first.target - first.old, decimals), counted(more, "traced pair")
         return [f"δ = {error} also moves {traces}, by α·δ·trace", f"δ {error} moves {traces}"]
-    assert second.kind == PLANNED
     *_, full, brief = write_forms(frame, second, decimals)
     return [f"then {more} planned, from {full}", f"+{more} {full}", f"+{more} planned: {brief}"]
 

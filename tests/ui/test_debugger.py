@@ -1,0 +1,166 @@
+"""The debugger's keys."""
+
+import pytest
+
+from tests.learning.test_td_rules import FORK
+from tests.ui.driver import using
+from tram_tui.learning.algorithms import ALGORITHMS
+
+
+async def test_b_brings_back_each_screen_across_episodes_and_a_switch():
+    async with using(world="tram") as user:
+        await user.press("e", "e", "a", "escape")
+        screens = []
+        for _ in range(12):
+            screens.append(user.text)
+            await user.press("n")
+        future = user.text
+        for screen in reversed(screens):
+            await user.press("b")
+            assert user.text == screen
+        await user.press("b")
+        assert "SARSA" in user.lines[1]
+        await user.press(*"n" * 13)
+        assert user.text == future
+
+
+async def test_going_to_an_episodes_start_and_to_any_moment():
+    async with using(world="tram") as user:
+        await user.press("f")
+        at_100 = user.text
+        await user.press("E")
+        assert "episode 100 · step 0" in user.status
+        await user.press("E", "g", "down", "3", "enter")
+        assert "episode 99 · step 3" in user.status
+        await user.press("g", "0", "enter")
+        assert "episode cannot be '0'" in user.prose
+        await user.press("backspace", *"100", "enter")
+        assert user.text == at_100
+        await user.press("b", "a")
+        assert "A new future starts here" in user.prose
+
+
+def homework(user):
+    for learner in user.trainer.player.timeline.learners:
+        learner.agent.q[:] = [0, 2, -1]
+
+
+async def test_i_walks_through_a_step_and_shows_the_other_rule():
+    async with using(world=FORK, alpha=0.5, epsilon=0) as user:
+        homework(user)
+        await user.press("i")
+        assert "▸choose" in user.text and "s = s, a = go" in user.text and "r = 5" not in user.text
+        await user.press("i", "i")
+        assert "r = 5, s′ = t" in user.text and "a′ = good" in user.text
+        await user.press("i")
+        assert "5 + 1·2.00 = 7.00" in user.text and "0.00 → 3.50" not in user.text
+        assert "one sample of the full backup = 5 + 2.00 = 7.00" in user.prose
+        assert "Q-learning would write 3.50 too" in user.prose
+        await user.press("i", "i")
+        assert "▸write" in user.text and "0.00 + 0.5·7.00 = 3.50" in user.text
+        await user.press("i", "n")
+        assert "step 2" in user.status and "Inside the step" not in user.text
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+async def test_i_works_for_every_algorithm_to_the_end_of_an_episode(algo):
+    async with using(world=FORK, algos=(algo, "sarsa"), explore_episodes=1) as user:
+        for line in ALGORITHMS[algo].pseudocode * 2:
+            await user.press("i")
+            assert f"▸{line.phase}" in user.text
+        assert user.frames[0].step.terminated
+
+
+async def test_m_replays_the_homework_update():
+    async with using(world=FORK, alpha=0.5) as user:
+        homework(user)
+        await user.press("m", "1")
+        assert "driving" in user.status and "1 good  2 bad" in user.lines[-1]
+        assert "write waits" in user.text and user.text.count("Q(s go) 0.00 → 3.50") == 1
+        await user.press("7")
+        assert "no action in t" in user.text
+        await user.press("2")
+        assert "Q(s go) 0.00 → 2.00" in user.text
+
+
+async def test_driving_off_the_cliff_starts_a_new_episode_that_both_share():
+    async with using() as user:
+        await user.press("n", "m", "up", "right", "down")
+        assert "episode 2 · step 3" in user.status
+        assert user.text.count("down (driven) → fell") == 2
+        await user.press("b", "right")
+        assert "A new future" in user.prose and user.text.count("right (driven) → 2,2") == 2
+        await user.press("n")
+        assert "driving" not in user.status and "step 4" in user.status
+
+
+async def test_breakpoints_stop_forward_and_play_but_not_a_jump():
+    async with using() as user:
+        await user.press("x", *"3,5", "enter")
+        assert "no state '3,5'" in user.prose
+        await user.press(*["backspace"] * 3, *"2,5", "down", *"down", "enter", "f")
+        assert "took down in 2,5" in user.prose and "paused" in user.status
+        stopped = user.status
+        await user.press("E", *"+" * 12, "space")
+        await user.wait_for("Breakpoint")
+        assert user.status.split("paused")[0] == stopped.split("paused")[0]
+        await user.press("g", *"50", "enter")
+        assert "episode 50 " in user.status
+        await user.press("x", "backspace", "down", "backspace", *["down"] * 6, *"77", "enter", "f")
+        assert "episode 77 · step 0" in user.status
+
+
+async def test_d_reports_each_fork_once_and_jumps_to_its_updates():
+    async with using() as user:
+        await user.press("d")
+        await user.wait_for("▸ marks the update")
+        assert "Parted at 2,0 for 20 episodes: SARSA up, Q-learning right" in user.prose
+        chosen = user.app.screen.moments[1]
+        await user.press("down", "enter")
+        assert user.trainer.report.snapshot.position == chosen
+        await user.press("d")
+        assert "Parted at 2,0" not in user.prose
+
+
+async def test_y_lists_an_entrys_updates_and_jumps_to_one():
+    async with using(world="tram") as user:
+        await user.press("f", "f", *["left"] * 9, "y")
+        await user.wait_for("The newest")
+        assert "SARSA: Q(1 walk) =" in user.text
+        await user.press("right")
+        taken = user.frames[0].agent.visits[1]
+        await user.wait_for(f"All {taken} updates")
+        await user.press("down", "down", "enter")
+        frame = user.frames[0]
+        assert (frame.step.pair, frame.agent.visits[1]) == (1, taken - 2)
+
+
+async def test_u_undoes_a_reset_and_a_change_of_world():
+    async with using() as user:
+        await user.press("e", "u")
+        assert "no reset to undo" in user.text
+        await user.press("escape")
+        before = user.text
+        await user.press("r", "w", "down", "enter")
+        await user.wait_for("Tram · episode")
+        await user.press("u", "u", "escape")
+        assert user.text == before
+
+
+async def test_saving_asks_before_replacing_and_opening_brings_the_run_back(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "run.json").write_text("homework")
+    async with using(world="tram") as user:
+        await user.press("e", "e", "n")
+        saved = user.text
+        await user.press("ctrl+o", "enter")
+        await user.wait_for("run.json")
+        assert user.app.screen.query_one(".remark").has_class("error")
+        await user.press("escape", "ctrl+s", "enter")
+        assert "exists" in user.text and (tmp_path / "run.json").read_text() == "homework"
+        await user.press("enter")
+        await user.wait_for("Saved the run")
+        await user.press("f", "ctrl+o", "enter")
+        await user.wait_for("Opened")
+        await user.press("escape")
+        assert user.text == saved

@@ -1,0 +1,134 @@
+"""Many seeds: mean curves with their bands, and the results beside them."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from tram_tui.experiments.tally import RECENT, Estimate, Notable, Summary
+from tram_tui.ui.draw.canvas import Box, Canvas
+from tram_tui.ui.draw.chart import Curve, draw_chart, smoothed
+from tram_tui.ui.draw.look import Look
+from tram_tui.ui.draw.panels import Panel, draw_hints, in_a_row
+from tram_tui.ui.words.numbers import fixed
+
+KINDS = ("best", "worst", "looping")
+_RESULT_ROWS = 9
+
+
+class Standings(NamedTuple):
+    title: str
+    names: Sequence[str]
+    summaries: Sequence[Summary | None]
+    runs: int  # wanted
+    state: str  # what it is doing, in words
+    running: bool
+    learner: int = 0  # the seed under the cursor
+    kind: int = 0
+
+    def notable(self, learner: int, kind: int) -> Notable | None:
+        summary = self.summaries[learner]
+        return summary and (summary.highest, summary.lowest, summary.looping)[kind]
+
+
+def mean_curves(
+    names: Sequence[str], summaries: Sequence[Summary | None], look: Look, width: int
+) -> list[Curve]:
+    """Episodes that share a column of dots are averaged."""
+    curves = []
+    for index, (name, summary) in enumerate(zip(names, summaries, strict=True)):
+        if summary:
+            window = -(-len(summary.mean) // width)
+            x, mean = smoothed(summary.mean, 2 * width, window)
+            _, band = smoothed(summary.ci95, 2 * width, window)
+            curves.append(Curve(name, look.series(index), index, x, mean, band))
+    return curves
+
+
+def with_interval(estimate: Estimate) -> str:
+    """To the place at which the interval begins to show."""
+    places = 1 if estimate.ci95 >= 0.5 else 2 if estimate.ci95 >= 0.005 else 3
+    interval = f" ± {fixed(estimate.ci95, places)}" if estimate.ci95 >= 0 else ""
+    return fixed(estimate.mean, places) + interval
+
+
+def route_shares(summary: Summary) -> list[str]:
+    """The commonest first, but a loop is never left for last."""
+    ranked = sorted(summary.routes.items(), key=lambda item: -item[1])
+    ranked[1:] = sorted(ranked[1:], key=lambda item: item[0] != "loops")
+    shares = []
+    for route, count in ranked:
+        percent = 100 * count / summary.runs
+        share = (
+            f"{percent:.0f}"
+            if 1 <= percent <= 99 or percent == 100
+            else f"{percent:.2f}".rstrip("0")
+        )
+        shares.append(
+            f"{share}% " + (route if route == "loops" else f"{route} step{'s' * (route != '1')}")
+        )
+    return shares
+
+
+def arrange_comparison(standings: Standings, width: int, height: int) -> list[Panel]:
+    shown = range(len(standings.names)) if width >= 76 else [standings.learner]
+    results = [partial(_draw_result, standings=standings, index=index) for index in shown]
+    rows = _RESULT_ROWS + (height >= 22)
+    hints = [("esc", "leave"), ("enter", "open seed"), ("arrows", "choose")]
+    hints += [("space", "stop" if standings.running else "again"), ("+ -", "×10 seeds")]
+    panels = [
+        Panel(Box(0, 0, width, 1), partial(_draw_status, standings=standings)),
+        Panel(Box(0, height - 1, width, 1), partial(draw_hints, hints=hints)),
+        *in_a_row(Box(0, height - 1 - rows, width, rows), results),
+    ]
+    if height - 2 - rows >= 5:
+        panels.append(
+            Panel(Box(0, 1, width, height - 2 - rows), partial(_draw_means, standings=standings))
+        )
+    return panels
+
+
+def _draw_status(canvas: Canvas, standings: Standings) -> None:
+    done = min(summary.runs if summary else 0 for summary in standings.summaries)
+    progress = f"{done:,} of {standings.runs:,} seeds · {standings.state}"
+    text = canvas.fit([f"{standings.title} · {progress}", progress], canvas.width - 2)
+    end = canvas.put(1, 0, text, canvas.look.strong) + 2
+    room = min(canvas.width - end - 1, 30)
+    if standings.running and room >= 5:
+        filled = room * done // standings.runs
+        canvas.spans(end, 0, [("━" * filled, ""), ("─" * (room - filled), canvas.look.frame)])
+
+
+def _draw_means(canvas: Canvas, standings: Standings) -> None:
+    inside = canvas.border(canvas.look.frame)
+    canvas.label(0, ["Mean return per episode, with 95% bands", "Mean return"], canvas.look.strong)
+    if curves := mean_curves(standings.names, standings.summaries, canvas.look, inside.width):
+        draw_chart(inside.part(0, 0, inside.width - 1, inside.height), curves, "episode")
+    else:
+        inside.centre(inside.height // 2, inside.fit([standings.state]), canvas.look.faint)
+
+
+def _draw_result(canvas: Canvas, standings: Standings, index: int) -> None:
+    look, summary = canvas.look, standings.summaries[index]
+    inside = canvas.border(look.learners[index], heavy=index == standings.learner)
+    canvas.label(0, [standings.names[index]], f"bold {look.learners[index]}")
+    if not summary:
+        return
+    recent = min(RECENT, len(summary.mean))
+    facts = [
+        ("all episodes", with_interval(summary.overall)),
+        (f"last {recent}", with_interval(summary.recent)),
+    ]
+    for y, (name, value) in enumerate(facts):
+        inside.spans(1, y, [(f"{name:<14}", look.faint), (value, "")])
+    inside.put(1, 2, "routes", look.faint)
+    inside.part(8, 2, inside.width - 9, 2).paragraph(0, ", ".join(route_shares(summary)))
+    for kind, name in enumerate(KINDS):
+        row, notable = (
+            inside.part(0, inside.height - 3 + kind, inside.width, 1),
+            standings.notable(index, kind),
+        )
+        chosen = (index, kind) == (standings.learner, standings.kind)
+        ink = f"{look.row} {look.strong}" if chosen else "" if notable else look.faint
+        found = f"seed {notable.seed}: {fixed(notable.score)}" if notable else "none"
+        row.fill(ink)
+        row.put(0, 0, f"{' ▸'[chosen]}{name:<9}{found}", ink)

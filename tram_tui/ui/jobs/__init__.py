@@ -1,0 +1,1 @@
+"""What each key asks of the player."""

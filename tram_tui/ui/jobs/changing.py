@@ -1,0 +1,112 @@
+"""Jobs that change a run, or replace it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tram_tui.debugger.breakpoints import Breakpoints
+from tram_tui.debugger.setup import Setup
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.errors import InputError
+from tram_tui.learning.loop import Position
+from tram_tui.ui.player import Player
+from tram_tui.ui.words import notices
+from tram_tui.ui.words.numbers import counted
+
+BURST_EPISODES = 20
+NEW_FUTURE = "A new future starts here."
+
+
+def replace_run(player: Player, timeline: Timeline, said: str) -> None:
+    player.restart(timeline)
+    player.say(f"{said} u undoes it.", seconds=0)
+
+
+def reset(player: Player, said: str = "Reset: fresh tables, the same settings and seed.") -> None:
+    replace_run(player, Timeline(player.timeline.setup.fresh()), said)
+
+
+def open_seed(player: Player, seed: int) -> Iterator[None]:
+    """The same learners on another seed, run to the end."""
+    setup = player.timeline.setup.fresh()
+    recipes = tuple(recipe.choosing({"seed": seed}) for recipe in setup.recipes)
+    timeline = Timeline(replace(setup, recipes=recipes))
+    replace_run(
+        player, timeline, f"This is seed {seed}, at its end. b, E and g go back; y asks why."
+    )
+    return player.seek(Position(setup.settings[0].episodes))
+
+
+def undo(player: Player) -> None:
+    if not player.undone:
+        raise InputError("there is no reset to undo")
+    player.restart(player.undone.pop(), undoable=False)
+    player.say("The run is back as it was.", seconds=0)
+
+
+def set_breakpoints(player: Player, breakpoints: Breakpoints) -> None:
+    player.breakpoints = breakpoints
+    player.say(f"{counted(breakpoints.count, 'breakpoint')} set.", seconds=0)
+
+
+def apply(player: Player, setup: Setup) -> None:
+    """Changes the run where its tables can be kept, and restarts it where they cannot."""
+    timeline, before = player.timeline, player.timeline.setup
+    if reason := before.why_reset(setup):
+        elsewhere = setup.world.name != before.world.name
+        said = setup.world.rules if elsewhere else notices.restarted(reason)
+        replace_run(player, Timeline(setup.fresh()), said)
+    elif setup != before:
+        opening = _change(player, setup)
+        player.say(opening + notices.changed(before, setup, timeline.snapshot().frames))
+
+
+def _change(player: Player, setup: Setup) -> str:
+    """Returns how a notice of it should open."""
+    in_the_past, player.walk = player.timeline.in_the_past, None
+    player.timeline.change(setup)
+    return f"{NEW_FUTURE} " if in_the_past else ""
+
+
+def switch(player: Player, index: int, algo: str | None = None) -> None:
+    """To the algorithm given, or else between SARSA and Q-learning."""
+    timeline = player.timeline
+    before = timeline.learners[index].frame()
+    algo = algo or ("q-learning" if before.recipe.algo == "sarsa" else "sarsa")
+    if algo == before.recipe.algo:
+        return
+    setup = timeline.setup.with_recipe(index, replace(before.recipe, algo=algo))
+    if timeline.setup.why_reset(setup):
+        apply(player, setup)
+    else:
+        opening = _change(player, setup)
+        player.say(opening + notices.switched(before, timeline.learners[index].frame()), seconds=15)
+
+
+def exploit(player: Player, index: int) -> None:
+    """Ends a model-based learner's exploring: the focused one's, or else the other's."""
+    timeline = player.timeline
+    for which in (index, 1 - index):
+        frame = timeline.learners[which].frame()
+        if frame.is_counting:
+            recipe = frame.recipe.choosing({"explore-episodes": frame.finished})
+            opening = _change(player, timeline.setup.with_recipe(which, recipe))
+            player.say(f"{opening}{timeline.setup.names[which]} has planned, and now exploits.")
+            return
+    player.say("M is for a model-based learner that is still exploring. A picks one.", seconds=0)
+
+
+def burst(player: Player, index: int) -> Iterator[None]:
+    """Runs a few episodes with one learner moving wholly at random."""
+    timeline = player.timeline
+    before, last = timeline.learners[index].frame(), timeline.finished + BURST_EPISODES
+    name = timeline.setup.names[index]
+    if before.algorithm.passive or before.algorithm.learns == "model":
+        raise InputError(f"{name} takes no burst: that is for learners that explore as they learn")
+    opening = _change(
+        player, timeline.setup.with_recipe(index, replace(before.recipe, burst_until=last))
+    )
+    player.playing = False
+    player.say(f"{name} moves wholly at random until episode {last} ends.")
+    yield from player.travel(Position(last))
+    after = timeline.learners[index].frame()
+    player.say(opening + notices.burst_over(name, BURST_EPISODES, before.route, after))

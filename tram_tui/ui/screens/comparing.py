@@ -1,0 +1,100 @@
+"""Compares the current learners over many seeds. Any notable seed opens in the debugger."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from textual.binding import Binding, BindingType
+
+from tram_tui.debugger.setup import Setup
+from tram_tui.errors import InputError
+from tram_tui.experiments.comparison import DEFAULT_RUNS, Comparison, Entrant, Trial
+from tram_tui.ui.background import in_background
+from tram_tui.ui.draw.comparison import KINDS, Standings, arrange_comparison
+from tram_tui.ui.draw.look import Look
+from tram_tui.ui.draw.panels import Panel
+from tram_tui.ui.screens.gallery import Gallery
+
+_FEWEST_RUNS, _MOST_RUNS = 10, 100_000
+_FRAME_SECONDS = 0.15
+
+
+class Comparing(Gallery):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,q,c", "dismiss", priority=True),
+        Binding("space", "stop_or_start", priority=True),
+        Binding("enter", "open", priority=True),
+        Binding("plus,equals_sign", "scale(10)", priority=True),
+        Binding("minus,underscore", "scale(0.1)", priority=True),
+        Binding("up", "choose(0, -1)", priority=True),
+        Binding("down", "choose(0, 1)", priority=True),
+        Binding("left,right,tab", "choose(1, 0)", priority=True),
+    ]
+
+    def __init__(self, setup: Setup, open_seed: Callable[[int, int], None], look: Look) -> None:
+        """`open_seed` is given a learner and a seed."""
+        super().__init__(look)
+        self._setup, self._open_seed = setup, open_seed
+        title, blank = setup.world.title, [None] * len(setup.names)
+        self._standings = Standings(title, setup.names, blank, DEFAULT_RUNS, "starting", True)
+        self._comparison: Comparison | None = None
+
+    def panels(self, width: int, height: int) -> list[Panel]:
+        return arrange_comparison(self._standings, width, height)
+
+    def on_mount(self) -> None:
+        self.action_scale(1)
+
+    def on_unmount(self) -> None:
+        if self._comparison:
+            self._comparison.cancel()
+
+    def action_scale(self, factor: float) -> None:
+        self.on_unmount()
+        runs = min(max(round(self._standings.runs * factor), _FEWEST_RUNS), _MOST_RUNS)
+        self._show(runs=runs, running=True)
+        self.run_worker(self._compare(runs), exclusive=True)
+
+    def action_stop_or_start(self) -> None:
+        if self._standings.running:
+            self.on_unmount()
+        else:
+            self.action_scale(1)
+
+    def action_choose(self, across: int, down: int) -> None:
+        learner, kind = self._standings.learner + across, self._standings.kind + down
+        self._show(learner=learner % len(self._standings.names), kind=kind % len(KINDS))
+
+    def action_open(self) -> None:
+        standings = self._standings
+        if notable := standings.notable(standings.learner, standings.kind):
+            self.dismiss()
+            self._open_seed(standings.learner, notable.seed)
+
+    def _show(self, **changes: Any) -> None:
+        self._standings = self._standings._replace(**changes)
+        self.repaint()
+
+    async def _compare(self, runs: int) -> None:
+        entrants = tuple(map(Entrant, self._setup.names, self._setup.recipes))
+        try:
+            comparison = self._comparison = Comparison(Trial(self._setup.world, entrants, runs))
+            waiting = "compiling, this first time only" if comparison.must_compile else "running"
+            work = asyncio.ensure_future(
+                in_background(lambda: all(each is None for each in comparison.run()))
+            )
+            while not work.done():
+                self._show(
+                    summaries=comparison.summaries(),
+                    state="running" if comparison.seconds else waiting,
+                )
+                await asyncio.wait([work], timeout=_FRAME_SECONDS)
+            work.result()
+        except InputError as error:
+            self._show(state=str(error), running=False)
+            return
+        steps = sum(summary.steps for summary in comparison.summaries() if summary)
+        ending = (
+            f"{steps:,} steps in {comparison.seconds:.1f} s" if comparison.done == 1 else "stopped"
+        )
+        self._show(summaries=comparison.summaries(), state=ending, running=False)

@@ -1,0 +1,76 @@
+"""Where the routes fork: the state's two rows, and the updates that parted them."""
+
+from collections.abc import Awaitable, Sequence
+from functools import partial
+
+from rich.cells import set_cell_size
+from textual.content import Content
+
+from tram_tui.debugger.forks import EPISODES_TO_HOLD, Fork, parting_writes
+from tram_tui.debugger.provenance import Past
+from tram_tui.ui.background import in_background
+from tram_tui.ui.draw.look import Look
+from tram_tui.ui.screens.writes import WritesDialog
+from tram_tui.ui.sight import decimals_for
+from tram_tui.ui.words.numbers import fixed
+from tram_tui.ui.words.writes import WRITE_HEADER, write_line
+
+_MOST_COLUMNS = 6
+
+
+class ForkDialog(WritesDialog):
+    HEADING = "The routes fork"
+    HINTS = "↑↓ update · enter jumps there · esc back"
+
+    def __init__(
+        self, fork: Fork, names: Sequence[str], pasts: Awaitable[list[Past]], look: Look
+    ) -> None:
+        super().__init__(look)
+        self._fork, self._names, self._pasts = fork, names, pasts
+
+    def on_mount(self) -> None:
+        self.run_worker(self._explain())
+
+    async def _explain(self) -> None:
+        pasts, (state, taken) = await self._pasts, self._fork
+        world = pasts[0].frame.world
+        others = [pair for pair in world.pairs(state) if pair not in taken]
+        pairs = sorted([*taken, *others[: _MOST_COLUMNS - 2]])
+
+        def label(text: str, width: int) -> str:
+            return set_cell_size(self.look.spell(text), width - 1) + " "
+
+        ways = map("{} {}".format, self._names, map(world.action_of, taken))
+        said = (
+            f"Parted at {world.states[state]} for {EPISODES_TO_HOLD} episodes: {', '.join(ways)}."
+        )
+        lines = [
+            self.plain(said).stylize("bold"),
+            self.plain(
+                " " * 15 + "".join(f"{world.action_of(pair)[:8]:>8} " for pair in pairs)
+            ).stylize("dim"),
+        ]
+        for name, past, own in zip(self._names, pasts, taken, strict=True):
+            values = (
+                fixed(past.frame.agent.q[pair], decimals_for(world), 8).rjust(8) + " *"[pair == own]
+                for pair in pairs
+            )
+            lines.append(self.plain(label(name, 15) + "".join(values)))
+        lines.append(self.plain("\n" + " " * 19 + WRITE_HEADER).stylize("dim"))
+        self.summary.update(Content("\n").join(lines))
+        self.remark("Searching…")
+        for name, past, own, rival in zip(self._names, pasts, taken, taken[::-1], strict=True):
+            writes, parting = await in_background(partial(parting_writes, past, own, rival))
+            self.add(
+                [
+                    (
+                        write.at,
+                        " ▸"[write is parting]
+                        + label(name, 12)
+                        + label(world.action_of(write.update.entry), 6)
+                        + write_line(past.frame, write),
+                    )
+                    for write in writes
+                ]
+            )
+        self.remark("▸ marks the update that last put a learner's choice ahead of the other.")

@@ -1,0 +1,59 @@
+"""Saving a run, and opening one."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from tram_tui.debugger.saved.files import as_pair, open_run
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.errors import InputError
+from tram_tui.ui.background import in_background
+from tram_tui.ui.draw.look import Look
+from tram_tui.ui.screens.dialog import text_field
+from tram_tui.ui.screens.form import Form
+
+
+def _path(typed: str) -> Path:
+    try:
+        path = Path(typed.strip("'\"")).expanduser()  # a dragged file comes in quotes
+        path.exists()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"{typed} cannot be a file's name: {getattr(error, 'strerror', error)}"
+        ) from None
+    if not typed or path.is_dir():
+        raise InputError(f"{typed} is a folder: name a file" if typed else "type a file's name")
+    return path
+
+
+class SaveDialog(Form[Path]):
+    HEADING = "Save the run"
+    HINTS = "enter saves · esc cancels"
+    ABOUT = "The file holds the world, the settings, the tables and the history."
+
+    def __init__(self, name: str, save: Callable[[Path], Awaitable[None]], look: Look) -> None:
+        super().__init__({"file": text_field(name)}, look)
+        self._save = save
+        self._warned_of: Path | None = None
+
+    async def answer(self) -> Path:
+        path = _path(self.typed("file"))
+        if path.exists() and path != self._warned_of:
+            self._warned_of = path
+            raise InputError(
+                f"{path} exists. Press enter again to replace it, or type another name."
+            )
+        await self._save(path)
+        return path
+
+
+class OpenDialog(Form[tuple[Path, Timeline]]):
+    HEADING = "Open a run"
+    HINTS = "enter opens · esc cancels"
+    ABOUT = "Opening a run never runs code. u brings back the one that it replaces."
+
+    def __init__(self, name: str, look: Look) -> None:
+        super().__init__({"file": text_field(name)}, look)
+
+    async def answer(self) -> tuple[Path, Timeline]:
+        path = _path(self.typed("file"))
+        return path, await in_background(lambda: as_pair(open_run(path)))
