@@ -40,7 +40,7 @@ _MODES = {
 
 def environment(changes: Mapping[str, str | None] | None = None) -> dict[str, str]:
     """A 256-colour UTF-8 terminal, whatever runs the tests. None unsets a variable."""
-    inherited = ("PATH", "HOME", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
+    inherited = ("PATH", "HOME", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH", "TRAM_TUI_INTERPRET")
     variables = {name: os.environ.get(name) for name in inherited}
     variables |= {"TERM": "xterm-256color", "LANG": "C.UTF-8", **(changes or {})}
     return {name: value for name, value in variables.items() if value is not None}

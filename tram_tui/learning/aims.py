@@ -20,7 +20,8 @@ def aim_of(world: World, settings: Settings, epsilon: float) -> Aim:
     if algorithm.passive:
         v, q = worth.of_named_policy(world, settings.policy, settings.gamma)
         return Aim(f"policy {settings.policy}", q, v)
-    # Softmax has no single fixed point to solve for, so it is measured against Q* too.
-    epsilon = 0.0 if algorithm.off_policy else epsilon
+    # Softmax has no single fixed point to solve for, so it is measured against Q* too,
+    # as is a student's agent, whose rule is unknown.
+    epsilon = 0.0 if algorithm.off_policy or algorithm.opaque else epsilon
     q = worth.best(world, settings.gamma, epsilon).q
     return Aim("best ε-greedy" if epsilon else "Q*", q, world.best_by_state(q))

@@ -75,11 +75,13 @@ def choose(agent: Agent, step: Step, state: int) -> tuple[int, bool]:
 @compilable
 def greedy_pair(q: Floats, first: int, last: int, draw: float) -> int:
     """A best pair. The uniform draw breaks a tie."""
-    best = largest(q, first, last)
-    chosen, ties = first, 0
-    for pair in range(first, last):
-        if q[pair] == best:
-            chosen, ties = pair, ties + 1
+    chosen, best, ties = first, q[first], 1
+    for pair in range(first + 1, last):
+        value = q[pair]
+        better = value > best
+        ties = 1 if better else ties + (value == best)
+        chosen = pair if better else chosen
+        best = value if better else best
     if ties > 1:
         skip = int(draw * ties)
         for pair in range(first, last):

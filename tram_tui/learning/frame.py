@@ -1,6 +1,7 @@
 """A learner at one moment. Screens draw it, and a learner can be put back to it."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +31,7 @@ class Frame:
     step: Step
     # The update on show was made with these, whatever has been changed since.
     stepped_with: Settings
+    printed: str = ""  # the last line that a student's agent had printed by then
 
     @property
     def algorithm(self) -> Algorithm:
@@ -72,6 +74,10 @@ class Frame:
     def state_visits(self) -> Floats:
         return sum_by_state(self.world, self.agent.visits.astype(float))
 
+    def with_step(self, step: Step) -> "Frame":
+        """The same table under another step's exploration."""
+        return replace(self, step=step)
+
     def entry(self, index: int) -> tuple[int, str | None]:
         """The state and the action of an entry of its table. An entry of V has no action."""
         if self.algorithm.learns == "v":
@@ -79,7 +85,9 @@ class Frame:
         return int(self.world.pair_state[index]), self.world.action_of(index)
 
     def chances(self, state: int) -> list[float]:
-        """The probability that each of the state's actions would be chosen now."""
+        """The probability that each of the state's actions would be chosen now; NaN if unknown."""
+        if self.algorithm.opaque:
+            return [math.nan] * len(self.world.pairs(state))
         chances = [0.0] * len(self.world.pairs(state))
         if chances:
             with np.errstate(all="ignore"):

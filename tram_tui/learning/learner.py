@@ -1,7 +1,8 @@
 """One learner in one world: it owns the arrays, and drives the loop over them."""
 
+from collections.abc import Callable
 from copy import copy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,25 +10,45 @@ from tram_tui.compilable import for_interpreter, map_arrays
 from tram_tui.learning.agent import ENDLESS, LEARNED, NONE, Agent, Step
 from tram_tui.learning.algorithm import Outfit
 from tram_tui.learning.driving import driven_step
+from tram_tui.learning.engine import Engine, Parts
 from tram_tui.learning.equipment import new_agent
 from tram_tui.learning.exploration import set_exploration
 from tram_tui.learning.frame import Frame
-from tram_tui.learning.loop import History, Position, begin_episode, has_reached, make_loop
+from tram_tui.learning.loop import History, Position, begin_episode, has_reached
 from tram_tui.learning.luck import seed_luck
 from tram_tui.learning.recipe import Recipe, algorithm_for
 from tram_tui.learning.updates import LOG_WIDTH
 from tram_tui.learning.watch import UNSTOPPED, UNWATCHED, Watch, stop_reason
 from tram_tui.worlds.world import World
 
+if TYPE_CHECKING:
+    from tram_tui.learning.student.deck import Deck
+
 
 class Learner:
-    def __init__(self, world: World, recipe: Recipe) -> None:
+    def __init__(
+        self,
+        world: World,
+        recipe: Recipe,
+        *,
+        after: "Learner | None" = None,
+        echo: Callable[[str], None] | None = None,
+    ) -> None:
+        """A student's agent takes over the process of `after`, and its prints go to `echo`."""
+        self.deck: Deck | None = None
+        if recipe.runs_code or recipe.recording:
+            from tram_tui.learning.student import deck
+
+            self.deck = deck.Deck(world, recipe, after.deck if after else None, echo)
         self.step = Step()
         self.history = History.for_episodes(0)
         self._equip(world, recipe)
+        if self.deck:
+            self.agent.q[:] = self.deck.tape.initial
         self.stepped_with = self.settings
-        seed_luck(self._view.luck, self.settings.seed)
-        begin_episode(world.model_view, self._view, self.step)
+        model, agent, _ = self._engine.views
+        seed_luck(agent.luck, self.settings.seed)
+        begin_episode(model, agent, self.step)
 
     @property
     def position(self) -> Position:
@@ -42,17 +63,13 @@ class Learner:
         if has_reached(self.step, goal):
             return UNSTOPPED
         self._prepare(min(goal.episode, self.step.episode + most_steps))
-        model, history = self.world.model_view, self._history_view
-        watch = for_interpreter(watch) if watch.armed else watch
-        return self._loop(
-            model, self._view, self._memory_view, self.step, history, goal, most_steps, watch
-        )
+        return self._engine.run(self.step, self.history, goal, most_steps, watch)
 
     def drive(self, pair: int, watch: Watch = UNWATCHED) -> int:
         """Takes a pair that is legal where it stands, and learns from it."""
         self._prepare(self.step.episode)
-        model, history = self.world.model_view, self._history_view
-        driven_step(self.algorithm, model, self._view, self._memory_view, self.step, history, pair)
+        history = for_interpreter(self.history)
+        driven_step(self.algorithm, *self._engine.views, self.step, history, pair)
         return stop_reason(watch, self.agent, self.step) if watch.armed else UNSTOPPED
 
     def change(self, world: World, recipe: Recipe) -> None:
@@ -65,7 +82,7 @@ class Learner:
             before.memory if recipe.algo == before.recipe.algo else None,
         )
         set_exploration(self.agent.knobs, self.step)
-        self.algorithm.resume(self._view, self._memory_view, self.step)
+        self.algorithm.resume(self._engine.views.agent, self._engine.views.memory, self.step)
 
     def frame(self) -> Frame:
         agent = self.agent._replace(log=self.agent.log[: self.step.updates * LOG_WIDTH])
@@ -78,44 +95,32 @@ class Learner:
             map_arrays(np.copy, self.algorithm.in_use(self.memory)),
             copy(self.step),
             self.stepped_with,
+            self.deck.tape.last_printed(self.step.total) if self.deck else "",
         )
 
     def restore(self, frame: Frame) -> None:
         """Goes back, or forward, to a frame of this same run."""
-        outgrown = len(frame.agent.log) > len(self.agent.log)
-        if frame.world is not self.world or frame.recipe != self.recipe or outgrown:
-            self._equip(frame.world, frame.recipe, frame.agent, frame.memory)
-        else:
-            self._load(frame.agent)
+        self._equip(frame.world, frame.recipe, frame.agent, frame.memory)
         for array, saved in zip(self.memory, frame.memory, strict=True):
             array[: len(saved)] = saved
         self.step, self.stepped_with = copy(frame.step), frame.stepped_with
-
-    def adopt_history(self, history: History) -> None:
-        """Takes over the record of episodes that were run elsewhere."""
-        self.history, self._history_view = history, for_interpreter(history)
 
     def _equip(
         self, world: World, recipe: Recipe, learned: Agent | None = None, memory: Any = None
     ) -> None:
         settings = recipe.settings(world)
-        algorithm = algorithm_for(settings)
+        algorithm = self.deck.algorithm() if self.deck else algorithm_for(settings)
         # A driven step can carry the update owed from the step before, as well as its own.
         room = 2 * algorithm.most_updates(world, settings) * LOG_WIDTH
         self.agent = new_agent(
             world, settings, recipe.burst_until, max(room, len(learned.log) if learned else 0)
         )
         self.world, self.recipe, self.settings, self.algorithm = world, recipe, settings, algorithm
-        if learned:
-            self._load(learned)
-        self.memory = algorithm.memory(Outfit(world, settings, self.agent, memory))
-        self._view, self._memory_view = for_interpreter(self.agent), for_interpreter(self.memory)
-        self._loop = make_loop(algorithm)
-
-    def _load(self, saved: Agent) -> None:
-        for name in LEARNED:
-            values = getattr(saved, name)
+        for name in LEARNED if learned else ():
+            values = getattr(learned, name)
             getattr(self.agent, name)[: len(values)] = values
+        self.memory = algorithm.memory(Outfit(world, settings, self.agent, memory))
+        self._engine = Engine(algorithm, Parts(world.model, self.agent, self.memory))
 
     def _prepare(self, episodes: int) -> None:
         self.stepped_with = self.settings
@@ -123,4 +128,3 @@ class Learner:
         if episodes > have:
             more = max(episodes - have, have // 2)
             self.history = map_arrays(lambda array: np.pad(array, (0, more)), self.history)
-            self._history_view = for_interpreter(self.history)

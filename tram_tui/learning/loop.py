@@ -134,7 +134,8 @@ def make_loop(algorithm: Algorithm) -> Loop:
             learn(agent, memory, step)
             if is_over(step):
                 end_episode(model, agent, step, history)
-            if watch.armed and (reason := stop_reason(watch, agent, step)):
+            reason = stop_reason(watch, agent, step) if watch.armed else UNSTOPPED
+            if reason:
                 return reason
         return UNSTOPPED
 

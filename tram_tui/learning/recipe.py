@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from tram_tui.errors import InputError, quoted
 from tram_tui.learning.algorithm import Algorithm
@@ -9,6 +10,12 @@ from tram_tui.learning.algorithms import ALGORITHMS
 from tram_tui.learning.settings import OPTIONS, SHARED, Settings
 from tram_tui.options import Values, listed, read_all
 from tram_tui.worlds.world import World
+
+if TYPE_CHECKING:
+    from tram_tui.learning.student.tape import Tape
+
+# Ends the name of a student's agent that is only a recording. No class has such a name.
+RECORDED = " (history)"
 
 # The settings that come into play with a choice.
 _OPENED_BY = {
@@ -25,6 +32,12 @@ _IMPLIES = {
     "decay-episodes": ("epsilon-decay", "linear"),
     "decay-rate": ("epsilon-decay", "exponential"),
 }
+# A student's agent is given one ε, and fills its own table.
+_FOR_A_STUDENT: Values = {
+    "explore": "epsilon-greedy",
+    "epsilon-decay": "constant",
+    "initial-value": 0.0,
+}
 
 
 @dataclass(frozen=True)
@@ -32,10 +45,26 @@ class Recipe:
     algo: str
     chosen: Values = field(default_factory=dict)
     burst_until: int = 0  # the last episode of a burst of pure exploration
+    recording: "Tape | None" = None  # played in place of a student's code, which then never runs
 
     def __post_init__(self) -> None:
-        if self.algo not in ALGORITHMS:
-            raise InputError(f"there is no algorithm {quoted(self.algo)}: use {listed(ALGORITHMS)}")
+        if not self.algo.endswith(RECORDED):  # it has been switched to something else
+            object.__setattr__(self, "recording", None)
+        if self.algo not in ALGORITHMS and not (self.recording or self.runs_code):
+            known = listed([*ALGORITHMS, "FILE.py:Class"])
+            raise InputError(f"there is no algorithm {quoted(self.algo)}: use {known}")
+
+    @property
+    def runs_code(self) -> bool:
+        if self.algo in ALGORITHMS or self.algo.endswith(RECORDED):
+            return False
+        from tram_tui.usercode import names_code
+
+        return names_code(self.algo)
+
+    def recorded(self, tape: "Tape") -> "Recipe":
+        """The same student's agent, as history only."""
+        return replace(self, algo=self.algo.removesuffix(RECORDED) + RECORDED, recording=tape)
 
     def choosing(self, given: Mapping[str, object]) -> "Recipe":
         return replace(self, chosen={**self.chosen, **read_all(OPTIONS, given, "a learner")})
@@ -44,15 +73,24 @@ class Recipe:
         return Settings.layered(
             self.algo,
             read_all(OPTIONS, world.defaults, world.name),
-            ALGORITHMS[self.algo].defaults,
+            _named(self.algo).defaults,
             read_all(OPTIONS, world.algorithm_defaults.get(self.algo, {}), world.name),
             dict(choice for name, choice in _IMPLIES.items() if name in self.chosen),
             self.chosen,
+            {} if self.algo in ALGORITHMS else _FOR_A_STUDENT,
         )
 
 
+def _named(algo: str) -> Algorithm:
+    if algo in ALGORITHMS:
+        return ALGORITHMS[algo]
+    from tram_tui.learning.student.outline import outline
+
+    return outline(algo)
+
+
 def algorithm_for(settings: Settings) -> Algorithm:
-    algorithm = ALGORITHMS[settings.algo]
+    algorithm = _named(settings.algo)
     return algorithm.on_q if algorithm.on_q and settings.predict == "q" else algorithm
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 from tram_tui.options import Kind, Option, Value, Values, number, one_of, whole, written
 
-MOST_EPISODES = 10_000_000
+MOST_EPISODES = 2_000_000
 DECAYS = ("constant", "linear", "exponential")
 EXPLORATIONS = ("epsilon-greedy", "softmax", "ucb")
 _FRACTION = number(0, 1)

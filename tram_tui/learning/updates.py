@@ -8,12 +8,15 @@ from tram_tui.compilable import Floats, Ints, compilable
 from tram_tui.learning.agent import Agent, Knobs, Step
 
 # Why an entry was written.
-DIRECT, TRACED, PLANNED, RETURNED, TABLE_A, TABLE_B = range(6)
-KIND_NAMES = ("direct", "traced", "planned", "returned", "table-a", "table-b")
+DIRECT, TRACED, PLANNED, RETURNED, TABLE_A, TABLE_B, OBSERVED = range(7)
+KIND_NAMES = ("direct", "traced", "planned", "returned", "table-a", "table-b", "observed")
 
 
 class Update(NamedTuple):
-    """A row of the log. Always, to within rounding, new = old + alpha · (target − old)."""
+    """A row of the log. Always, to within rounding, new = old + alpha · (target − old).
+
+    A student's write is only OBSERVED: its target, alpha and ahead are NaN.
+    """
 
     entry: int  # a pair, or a state where V is learned
     old: float

@@ -1,0 +1,1 @@
+"""Many seeds at once: running them, their statistics, and the named figures."""

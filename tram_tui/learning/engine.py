@@ -1,0 +1,67 @@
+"""Runs a learner's loop: interpreted at first, and compiled once that has begun to pay."""
+
+import time
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tram_tui.compilable import for_interpreter
+from tram_tui.learning.agent import Agent, Step
+from tram_tui.learning.algorithm import Algorithm
+from tram_tui.learning.loop import History, Position, has_reached, make_loop
+from tram_tui.learning.watch import UNSTOPPED, Watch
+from tram_tui.worlds.world import Model
+
+# Loading the compiler's output takes about this long, so a shorter job is done before it would be.
+_WORTH_COMPILING_SECONDS = 0.5
+_INTERPRETED_STRIDE = 1_000
+_COMPILED_STRIDE = 200_000  # so that ctrl+c is heard
+_STEP_FIELDS = [field.name for field in fields(Step)]
+
+
+class Parts(NamedTuple):
+    model: Model
+    agent: Agent
+    memory: Any
+
+
+class Engine:
+    seconds_interpreted = 0.0  # by every engine in the process
+
+    def __init__(self, algorithm: Algorithm, parts: Parts) -> None:
+        self.parts, self.views = parts, for_interpreter(parts)
+        self._algorithm, self._loop = algorithm, make_loop(algorithm)
+
+    def run(
+        self, step: Step, history: History, goal: Position, most_steps: int, watch: Watch
+    ) -> int:
+        reason = UNSTOPPED
+        while most_steps > 0 and not reason and not has_reached(step, goal):
+            before = step.total
+            reason = self._stride(step, history, goal, most_steps, watch)
+            most_steps -= step.total - before
+        return reason
+
+    def _stride(
+        self, step: Step, history: History, goal: Position, most_steps: int, watch: Watch
+    ) -> int:
+        if Engine.seconds_interpreted > _WORTH_COMPILING_SECONDS and self._algorithm.compilable:
+            from tram_tui.learning import warming
+            from tram_tui.learning.batch import NO_BATCH, STEP_RECORD
+
+            if kernel := warming.warm_kernel(self._algorithm):
+                record = np.array([attrgetter(*_STEP_FIELDS)(step)], STEP_RECORD)
+                allowed = min(most_steps, _COMPILED_STRIDE)
+                reason = kernel(*self.parts, record, history, goal, allowed, watch, NO_BATCH)
+                for name, value in zip(_STEP_FIELDS, record.item(), strict=True):
+                    setattr(step, name, value)
+                return reason
+            if most_steps > 1:
+                warming.warm_up_meanwhile(self._algorithm)
+        began, allowed = time.perf_counter(), min(most_steps, _INTERPRETED_STRIDE)
+        watch = for_interpreter(watch) if watch.armed else watch
+        reason = self._loop(*self.views, step, for_interpreter(history), goal, allowed, watch)
+        Engine.seconds_interpreted += (time.perf_counter() - began) * (allowed > 1)
+        return reason
