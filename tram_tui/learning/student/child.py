@@ -54,11 +54,14 @@ class _Server:
         faulthandler.enable(self.last_words)
 
     def serve(self) -> None:
-        self.request = _, spec, limit, *world = wire.receive(self.requests)
-        threading.Thread(target=self._keep_time, args=(limit,), daemon=True).start()
+        self.request = _, spec, self.limit, *world = wire.receive(self.requests)
+        threading.Thread(target=self._keep_time, daemon=True).start()
         host = Host(spec)
         name, arguments = "open", world
         while True:
+            # Code that never lets another thread run would keep whichever limit was set last.
+            if name in _PATIENCE:
+                self._wind()
             try:
                 status, answer = wire.DONE, getattr(host, name)(*arguments)
             except Fault as fault:
@@ -68,6 +71,8 @@ class _Server:
             except BaseException as error:  # sys.exit() too
                 status, answer = wire.FAULT, (describe(error, host.path), "crash")
             self.request = None
+            if name in _PATIENCE:
+                self._wind()
             self._say(status, answer)
             self.request = name, *arguments = wire.receive(self.requests)
 
@@ -76,21 +81,24 @@ class _Server:
             printed, self.prints.tail = self.prints.tail, b""
             wire.send(self.answers, (status, answer, printed.decode(errors="replace")))
 
-    def _keep_time(self, limit: float) -> None:
-        """Puts off the end for as long as requests get answered, at no cost to any one of them.
-
-        faulthandler's timer needs neither the interpreter's lock nor a living parent.
-        """
+    def _keep_time(self) -> None:
+        """Puts off the end for as long as requests get answered, at no cost to any one of them."""
         seen = None
         while True:
             request = self.request
             if request is None or request is not seen:
-                seconds = limit * (_PATIENCE.get(request[0], 1) if request else 1)
-                faulthandler.dump_traceback_later(seconds, file=self.last_words, exit=True)
+                self._wind()
             elif self.prints.tail:
                 self._say(wire.PRINTED, None)
             seen = request
             time.sleep(_BEAT)
+
+    def _wind(self) -> None:
+        """faulthandler's timer needs neither the interpreter's lock nor a living parent."""
+        with self.lock:
+            request = self.request
+            seconds = self.limit * (_PATIENCE.get(request[0], 1) if request else 1)
+            faulthandler.dump_traceback_later(seconds, file=self.last_words, exit=True)
 
 
 def _private_streams() -> tuple[IO[bytes], IO[bytes], IO[bytes]]:
