@@ -1,0 +1,1 @@
+"""Checking a student's agent against a rule, by its behaviour alone."""

@@ -1,0 +1,1 @@
+"""Files for students to copy: `tram-tui starter` prints them."""
