@@ -33,7 +33,8 @@ def add_learners(parser: ArgumentParser, *, required: bool = True) -> None:
         metavar="A",
         action="append",
         required=required,
-        help=f"{', '.join(ALGORITHMS)}; settings of its own may follow: sarsa,epsilon=0.2",
+        help=f"{', '.join(ALGORITHMS)}, or your own agent as FILE.py:Class; "
+        "settings of its own may follow: sarsa,epsilon=0.2",
     )
     add_options(parser, "the learners' settings", OPTIONS)
 

@@ -45,6 +45,8 @@ def run(arguments: Namespace) -> int:
     advance = timeline.advance if timeline else learner.run
     for name in learner.recipe.chosen.keys() - settings_in_use(learner.settings).keys():
         print(f"tram-tui: note: {name} makes no difference to this run", file=sys.stderr)
+    if learner.deck:
+        learner.deck.echo_to(lambda line: print(line, file=sys.stderr))
     goal = Position(learner.settings.episodes)
     if arguments.trace:
         with replacing(arguments.trace) as trace:
@@ -86,6 +88,8 @@ def _summary(learner: Learner) -> str:
         )
         lines.append(f"V(start): {learned} learned, {exact} true")
         lines.append(f"RMS error: {worth_in_words(rms_error(world, frame.values, true), 4)}")
+    if learner.algorithm.opaque and not frame.agent.writes.any():
+        lines.append("no change was seen in its table: that is Q[s][a], Q[s, a] or Q(s, a)")
     if not frame.step.rewarded:
         lines.append("no reward has been seen yet")
     cut = int((learner.history.lengths[: frame.finished] >= settings.max_steps).sum())

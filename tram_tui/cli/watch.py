@@ -37,6 +37,7 @@ def run(arguments: Namespace) -> int:
         light=arguments.theme == "light",
         ascii_only=arguments.ascii or not speaks_unicode(),
     )
+    del timeline  # a student's agent runs for as long as its timeline is held
     app.run()
     return app.return_code or 0
 

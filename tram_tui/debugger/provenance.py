@@ -29,8 +29,10 @@ class Past:
 
     def __init__(self, timeline: Timeline, index: int) -> None:
         def alone(setup: Setup) -> Setup:
-            return replace(setup, recipes=(setup.recipes[index],))
+            recipe = setup.recipes[index]
+            return replace(setup, recipes=(recipe.recorded(deck.tape) if deck else recipe,))
 
+        deck = timeline.learners[index].deck
         now = timeline.checkpoint()
         self._origin, self.frame = alone(timeline.origin), now.frames[index]
         self._commands = [

@@ -65,7 +65,7 @@ def _update_report(learner: Learner, update: Update) -> dict[str, Any]:
 
 
 def step_report(learner: Learner) -> dict[str, Any]:
-    world, step = learner.world, learner.step
+    world, step, opaque = learner.world, learner.step, learner.algorithm.opaque
     return {
         "episode": step.episode,
         "step": step.number,
@@ -78,6 +78,6 @@ def step_report(learner: Learner) -> dict[str, Any]:
         "terminated": step.terminated,
         "truncated": step.truncated,
         "events": event_names(step.event),
-        "epsilon": step.epsilon,
+        "epsilon": None if opaque else step.epsilon,
         "updates": [_update_report(learner, each) for each in Updates(learner.agent, step)],
     }

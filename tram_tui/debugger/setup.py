@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tram_tui.errors import InputError
 from tram_tui.exact.policies import policy_names
 from tram_tui.learning.equipment import given_policy
 from tram_tui.learning.recipe import Recipe, algorithm_for
@@ -30,14 +31,20 @@ class Setup:
 
     def check(self) -> None:
         """Raises InputError if a learner could not be made."""
-        for settings in self.settings:
+        for recipe, settings in zip(self.recipes, self.settings, strict=True):
             given_policy(self.world, settings)
+            if recipe.burst_until and (algorithm := algorithm_for(settings)).opaque:
+                raise InputError(f"{algorithm.title} takes no burst: its own code picks its moves")
 
     def in_world(self, world: World) -> "Setup":
         """The same learners elsewhere. A policy that only the old world names is left behind."""
         known = policy_names(world)
         recipes = tuple(
-            Recipe(each.algo, {k: v for k, v in each.chosen.items() if k != "policy" or v in known})
+            Recipe(
+                each.algo,
+                {k: v for k, v in each.chosen.items() if k != "policy" or v in known},
+                recording=each.recording,
+            )
             for each in self.recipes
         )
         return Setup(world, recipes)
@@ -46,8 +53,11 @@ class Setup:
         return replace(self, recipes=(*self.recipes[:index], recipe, *self.recipes[index + 1 :]))
 
     def fresh(self) -> "Setup":
-        """The same, for a run that starts again from episode 1."""
-        return replace(self, recipes=tuple(Recipe(r.algo, r.chosen) for r in self.recipes))
+        """The same, for a run that starts again from episode 1.
+
+        A student's file is read again by the new learner, and a recording stays a recording.
+        """
+        return replace(self, recipes=tuple(replace(r, burst_until=0) for r in self.recipes))
 
     def why_reset(self, new: "Setup") -> str | None:
         """Why the tables cannot be kept through this change, if they cannot."""
@@ -59,7 +69,12 @@ class Setup:
             if before.seed != after.seed:
                 return "another seed"
             old, now = algorithm_for(before), algorithm_for(after)
-            if old is not now and not old.learns == now.learns == "q":
+            if old.opaque or now.opaque:  # its code is told its settings once, when it is made
+                if before.algo != after.algo:
+                    return "another agent"
+                if any(before[name] != after[name] for name in old.settings):
+                    return f"a change to {now.title}'s settings"
+            elif old is not now and not old.learns == now.learns == "q":
                 return "another kind of table"
             if before.initial_value != after.initial_value:
                 return "another initial value"

@@ -113,16 +113,13 @@ class Timeline:
         sampled, command = self._next_sample(), self._next_command()
         self.hits = []
         if isinstance(command, Move) and self.reached(command.at) and not self.reached(goal):
-            self._require_legal(command.pair)
-            self.applied += 1
-            reasons = [
-                each.drive(command.pair, on)
-                for each, on in zip(self.learners, watches, strict=True)
-            ]
-            self.hits = [Hit(index, reason) for index, reason in enumerate(reasons) if reason]
+            self.hits = self._make_move(command.pair, watches)
         else:
             goal = min(goal, Position(sampled), command.at if command else THE_END)
-            self.hits = advance_together(self.learners, goal, most_steps, watches)
+            try:
+                self.hits = advance_together(self.learners, goal, most_steps, watches)
+            finally:  # a student's agent can fail part of the way there
+                self.frontier = max(self.frontier, self.position)
         if self.finished == sampled:
             self.samples[sampled] = tuple(
                 state_values(each.world, each.algorithm, each.agent) for each in self.learners
@@ -138,13 +135,21 @@ class Timeline:
     def change(self, setup: Setup) -> None:
         """From here on, runs this setup with the same tables."""
         setup.check()
+        cuts = [each.settings[0].max_steps for each in (setup, self.setup)]
+        if setup.world is not self.setup.world or cuts[0] != cuts[1]:
+            self._leave_tapes()
         self._give(Change(self.position, setup))
         self._apply_changes()
 
     def drive(self, pair: int, watches: Sequence[Watch] = ()) -> None:
         """Makes every learner take this pair. They must all stand in its state."""
+        self._leave_tapes()
         self._give(Move(self.position, pair))
-        self.advance(watches=watches)
+        try:
+            self.advance(watches=watches)
+        except InputError:
+            self.commands = self.commands[: self.applied]
+            raise
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(
@@ -177,6 +182,28 @@ class Timeline:
             self.samples = {at: each for at, each in self.samples.items() if at <= finished}
         self.commands = [*self.commands[: self.applied], command]
         self.frontier = self.position
+
+    def _leave_tapes(self) -> None:
+        """Before students' agents meet something new. One that cannot refuses here."""
+        decks = [(each.deck, each.step.total) for each in self.learners if each.deck]
+        # Every agent is made ready before any tape is cut, as the old future needs them all.
+        for commit in [deck.branch(at) for deck, at in decks]:
+            commit()
+
+    def _make_move(self, pair: int, watches: Sequence[Watch]) -> list[Hit]:
+        """Every learner makes it, or else none does."""
+        self._require_legal(pair)
+        before = self.checkpoint() if any(each.deck for each in self.learners) else None
+        try:
+            reasons = [
+                each.drive(pair, on) for each, on in zip(self.learners, watches, strict=True)
+            ]
+        except InputError:
+            if before:
+                self.restore(before)
+            raise
+        self.applied += 1
+        return [Hit(index, reason) for index, reason in enumerate(reasons) if reason]
 
     def _require_legal(self, pair: int) -> None:
         """Only playing it shows whether a move from a saved run can be made."""

@@ -31,7 +31,7 @@ class Frame:
     step: Step
     # The update on show was made with these, whatever has been changed since.
     stepped_with: Settings
-    printed: str = ""  # the last line that a student's agent had printed by then
+    printed: str = ""  # the last line that a student's agent printed in this episode
 
     @property
     def algorithm(self) -> Algorithm:

@@ -1,6 +1,5 @@
 """One learner in one world: it owns the arrays, and drives the loop over them."""
 
-from collections.abc import Callable
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
@@ -26,20 +25,13 @@ if TYPE_CHECKING:
 
 
 class Learner:
-    def __init__(
-        self,
-        world: World,
-        recipe: Recipe,
-        *,
-        after: "Learner | None" = None,
-        echo: Callable[[str], None] | None = None,
-    ) -> None:
-        """A student's agent takes over the process of `after`, and its prints go to `echo`."""
+    def __init__(self, world: World, recipe: Recipe, *, after: "Learner | None" = None) -> None:
+        """A student's agent takes over the process of `after`, a learner that is finished with."""
         self.deck: Deck | None = None
         if recipe.runs_code or recipe.recording:
             from tram_tui.learning.student import deck
 
-            self.deck = deck.Deck(world, recipe, after.deck if after else None, echo)
+            self.deck = deck.Deck(world, recipe, after.deck if after else None)
         self.step = Step()
         self.history = History.for_episodes(0)
         self._equip(world, recipe)
@@ -95,7 +87,7 @@ class Learner:
             map_arrays(np.copy, self.algorithm.in_use(self.memory)),
             copy(self.step),
             self.stepped_with,
-            self.deck.tape.last_printed(self.step.total) if self.deck else "",
+            self.deck.tape.last_printed(self.step) if self.deck else "",
         )
 
     def restore(self, frame: Frame) -> None:

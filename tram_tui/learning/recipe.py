@@ -64,7 +64,7 @@ class Recipe:
 
     def recorded(self, tape: "Tape") -> "Recipe":
         """The same student's agent, as history only."""
-        return replace(self, algo=self.algo.removesuffix(RECORDED) + RECORDED, recording=tape)
+        return replace(self, algo=name_without_code(self.algo), recording=tape)
 
     def choosing(self, given: Mapping[str, object]) -> "Recipe":
         return replace(self, chosen={**self.chosen, **read_all(OPTIONS, given, "a learner")})
@@ -79,6 +79,11 @@ class Recipe:
             self.chosen,
             {} if self.algo in ALGORITHMS else _FOR_A_STUDENT,
         )
+
+
+def name_without_code(algo: str) -> str:
+    """The name that an algorithm has where no code may run."""
+    return algo if algo in ALGORITHMS else algo.removesuffix(RECORDED) + RECORDED
 
 
 def _named(algo: str) -> Algorithm:

@@ -122,9 +122,16 @@ class SavedSample(Part):
     values: list[Column]  # by learner, then by state
 
 
+class SavedTape(Part):
+    initial: Column  # by pair
+    columns: dict[str, Column]
+    printed: list[str]
+
+
 class SavedLearner(Part):
     now: SavedFrame
     history: dict[str, Column]
+    tape: SavedTape | None = None  # for a student's agent
 
 
 class SavedCheckpoint(Part):

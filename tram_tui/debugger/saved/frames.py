@@ -22,6 +22,7 @@ from tram_tui.debugger.saved.values import (
 from tram_tui.learning.agent import Step
 from tram_tui.learning.frame import Frame
 from tram_tui.learning.luck import LUCK_SIZE
+from tram_tui.learning.recipe import name_without_code
 from tram_tui.learning.updates import Update
 from tram_tui.worlds.world import World
 
@@ -43,7 +44,7 @@ def pack_frame(frame: Frame, *, by_name: bool = False) -> SavedFrame:
         saved.q = dict(world.by_name(by_pair))  # type: ignore[arg-type]
         saved.v = dict(zip(world.states, pack_array(agent.v), strict=False))
     if earlier != frame.settings:
-        saved.stepped_with = {"algo": earlier.algo, **pack_settings(earlier)}
+        saved.stepped_with = {"algo": name_without_code(earlier.algo), **pack_settings(earlier)}
     return saved
 
 

@@ -20,7 +20,14 @@ from tram_tui.debugger.saved.format import (
     SavedSample,
 )
 from tram_tui.debugger.saved.frames import pack_frame, unpack_frame
-from tram_tui.debugger.saved.setups import check_change, pack_setup, unpack_setup
+from tram_tui.debugger.saved.setups import (
+    check_change,
+    pack_setup,
+    unpack_settings,
+    unpack_setup,
+    world_of,
+)
+from tram_tui.debugger.saved.tapes import pack_tape, unpack_tape
 from tram_tui.debugger.saved.values import (
     pack_array,
     pack_arrays,
@@ -34,6 +41,7 @@ from tram_tui.errors import InputError, quoted
 from tram_tui.learning.frame import Frame
 from tram_tui.learning.learner import Learner
 from tram_tui.learning.loop import History, Position
+from tram_tui.learning.student.tape import Tape
 from tram_tui.worlds.world import World
 
 MOST_CHECKPOINTS = 256
@@ -82,6 +90,7 @@ def _pack_learner(timeline: Timeline, index: int) -> SavedLearner:
     return SavedLearner(
         now=pack_frame(frame, by_name=True),
         history=pack_arrays(map_arrays(lambda array: array[:episodes], learner.history)),
+        tape=pack_tape(learner.deck.tape) if learner.deck else None,
     )
 
 
@@ -100,9 +109,10 @@ def _worth_saving(kept: list[Checkpoint]) -> list[Checkpoint]:
 
 def unpack_run(saved: SavedRun) -> Timeline:
     worlds = [unpack_world(world) for world in saved.worlds]
-    timeline = Timeline(unpack_setup(saved.setup, worlds))
+    tapes = _unpack_tapes(saved, world_of(saved.setup, worlds))
+    timeline = Timeline(unpack_setup(saved.setup, worlds, tapes))
     timeline.commands = [
-        _unpack_command(each, worlds, timeline.origin.world) for each in saved.commands
+        _unpack_command(each, worlds, timeline.origin.world, tapes) for each in saved.commands
     ]
     timeline.frontier = _position(saved.frontier)
     changes = [each for each in timeline.commands if isinstance(each, Change)]
@@ -139,13 +149,25 @@ def unpack_run(saved: SavedRun) -> Timeline:
     return timeline
 
 
+def _unpack_tapes(saved: SavedRun, world: World) -> dict[int, Tape]:
+    return {
+        index: unpack_tape(learner.tape, world, unpack_settings(recipe.algo, recipe.settings))
+        for index, (learner, recipe) in enumerate(
+            zip(saved.learners, saved.setup.learners, strict=False)
+        )
+        if learner.tape
+    }
+
+
 def _position(at: At) -> Position:
     return Position(at.episode, at.step)
 
 
-def _unpack_command(saved: SavedChange | SavedMove, worlds: list[World], first: World) -> Command:
+def _unpack_command(
+    saved: SavedChange | SavedMove, worlds: list[World], first: World, tapes: dict[int, Tape]
+) -> Command:
     if isinstance(saved, SavedChange):
-        return Change(_position(saved.at), unpack_setup(saved.setup, worlds))
+        return Change(_position(saved.at), unpack_setup(saved.setup, worlds, tapes))
     if saved.state in first.states:
         for pair in first.pairs(first.states.index(saved.state)):
             if first.action_of(pair) == saved.action:
@@ -161,7 +183,7 @@ def _unpack_histories(
         needed = max(each.frames[index].finished for each in moments)
         lengths = {len(array) for array in history}
         require(len(lengths) == 1 and min(lengths) >= needed, "the history lacks episodes")
-        learner.adopt_history(history)
+        learner.history = history
 
 
 def _unpack_sample(saved: SavedSample, timeline: Timeline) -> tuple[Floats, ...]:

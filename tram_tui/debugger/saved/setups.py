@@ -1,6 +1,6 @@
 """Setups inside a saved run. They keep the settings that they ran with, whatever the defaults."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from tram_tui.debugger.saved.format import SavedRecipe, SavedSetup, Scalars
@@ -8,9 +8,9 @@ from tram_tui.debugger.saved.values import pack_scalars, require, unpack_scalars
 from tram_tui.debugger.setup import Setup
 from tram_tui.errors import quoted
 from tram_tui.exact.policies import policy_names
-from tram_tui.learning.algorithms import ALGORITHMS
-from tram_tui.learning.recipe import Recipe, algorithm_for
+from tram_tui.learning.recipe import Recipe, algorithm_for, name_without_code
 from tram_tui.learning.settings import OPTIONS, Settings
+from tram_tui.learning.student.tape import Tape
 from tram_tui.options import read_all
 from tram_tui.worlds.world import World
 
@@ -21,27 +21,43 @@ def pack_settings(settings: Settings) -> Scalars:
 
 def unpack_settings(algo: str, saved: Scalars) -> Settings:
     # A recipe would also take the name of a file of code, and a learner would then run it.
-    require(algo in ALGORITHMS, f"there is no built-in algorithm {quoted(algo)}")
+    require(algo == name_without_code(algo), f"there is no built-in algorithm {quoted(algo)}")
     return Settings.layered(algo, read_all(OPTIONS, unpack_scalars(saved), algo))
 
 
 def pack_setup(setup: Setup, worlds: Sequence[World]) -> SavedSetup:
     recipes = [
-        SavedRecipe(each.algo, pack_scalars(each.chosen), each.burst_until, pack_settings(settings))
+        SavedRecipe(
+            name_without_code(each.algo),
+            pack_scalars(each.chosen),
+            each.burst_until,
+            pack_settings(settings),
+        )
         for each, settings in zip(setup.recipes, setup.settings, strict=True)
     ]
     return SavedSetup(worlds.index(setup.world), recipes)
 
 
-def unpack_setup(saved: SavedSetup, worlds: Sequence[World]) -> Setup:
+def unpack_setup(saved: SavedSetup, worlds: Sequence[World], tapes: Mapping[int, Tape]) -> Setup:
+    """`tapes` are by learner."""
+    world = world_of(saved, worlds)
+    recipes = (_unpack_recipe(each, world, tapes.get(at)) for at, each in enumerate(saved.learners))
+    return Setup(world, tuple(recipes))
+
+
+def world_of(saved: SavedSetup, worlds: Sequence[World]) -> World:
     require(saved.world < len(worlds), "a setup's world is missing")
-    world = worlds[saved.world]
-    return Setup(world, tuple(_unpack_recipe(each, world) for each in saved.learners))
+    return worlds[saved.world]
 
 
-def _unpack_recipe(saved: SavedRecipe, world: World) -> Recipe:
+def _unpack_recipe(saved: SavedRecipe, world: World, tape: Tape | None) -> Recipe:
     then = unpack_settings(saved.algo, saved.settings)
-    recipe = Recipe(saved.algo, {}, saved.burst_until).choosing(unpack_scalars(saved.chosen))
+    is_student = algorithm_for(then).opaque
+    require(
+        is_student == (tape is not None), "a student's agent needs a tape, and no other has one"
+    )
+    require(not (is_student and saved.burst_until), "a student's agent takes no burst")
+    recipe = Recipe(saved.algo, {}, saved.burst_until, tape).choosing(unpack_scalars(saved.chosen))
     # A default that has changed since becomes a choice, and one choice can imply another.
     for _ in range(2):
         now = recipe.settings(world)

@@ -32,6 +32,8 @@ def check_frame(frame: Frame, worlds: list[World]) -> None:
         and within(updates.column("kind"), 0, len(KIND_NAMES) - 1),
         "an update is of an unknown entry or kind",
     )
+    if tape := frame.recipe.recording:
+        require(frame.step.total <= tape.steps and not frame.step.owes, "a step is off its tape")
     fits = MEMORY_CHECKS[type(frame.memory)]
     require(fits(frame.memory, frame, worlds), f"{frame.algorithm.title}'s memory does not fit")
 

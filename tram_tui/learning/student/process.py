@@ -54,7 +54,7 @@ class AgentProcess:
     def __init__(self, spec: str, world: World, settings: Settings) -> None:
         self.spec, self.world = spec, world
         self._fault: InputError | None = None
-        self._printed = ""
+        self._printed = self._untaken = ""
         self._last_words = tempfile.TemporaryFile()  # noqa: SIM115
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[3])],
@@ -105,6 +105,11 @@ class AgentProcess:
         """The latest lines that it printed, safe to show."""
         return [printable(line) for line in self._printed.splitlines()]
 
+    def take_printed(self) -> str:
+        """What it has printed since this was last asked, as it came."""
+        text, self._untaken = self._untaken, ""
+        return text
+
     def close(self) -> None:
         self._fault = self._fault or AgentFault(f"{self.spec}: the agent has been stopped")
         self._end()
@@ -131,6 +136,7 @@ class AgentProcess:
                 status, answer, printed = wire.receive(self._answers)
                 if printed:
                     self._printed = (self._printed + printed)[-wire.MOST_PRINTED :]
+                    self._untaken = (self._untaken + printed)[-wire.MOST_PRINTED :]
         except (EOFError, OSError, ValueError, TypeError):
             self._fault = self._fault or self._cause_of_death()
         else:

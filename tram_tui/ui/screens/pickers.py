@@ -1,6 +1,7 @@
 """Choosing a world or an algorithm: from a list, or by typing a name or a path."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
@@ -14,6 +15,7 @@ from tram_tui.learning.world_defaults import check_defaults
 from tram_tui.ui.background import in_background
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.screens.dialog import Dialog, text_field
+from tram_tui.usercode import file_and_class
 from tram_tui.worlds.catalog import BUILT_IN, load_world
 from tram_tui.worlds.world import World
 
@@ -106,4 +108,11 @@ class AlgorithmPicker(Picker[str]):
         return f"{ALGORITHMS[name].title} {ALGORITHMS[name].summary}."
 
     def load(self, name: str) -> str:
-        return Recipe(name).algo
+        recipe = Recipe(name)
+        if recipe.runs_code:  # a slip in the path is easier to mend while it is still typed
+            file, _ = file_and_class(name)
+            try:
+                Path(file).expanduser().stat()
+            except (OSError, RuntimeError, ValueError):
+                raise InputError(f"there is no file {file}") from None
+        return recipe.algo

@@ -38,7 +38,7 @@ def worth_forms(subject: Subject) -> list[str]:
         return [SOLVING]
     greedy, acting = (worth_in_words(value, subject.decimals) for value in subject.policy_worth)
     if subject.frame.algorithm.opaque:
-        return [f"its greedy policy's exact value: {greedy}", f"worth {greedy} greedy"]
+        return [f"its greedy policy's exact value: {greedy}", f"greedy policy: {greedy}"]
     if subject.frame.algorithm.passive:
         return [f"its policy's exact value: {acting}", f"worth {acting}"]
     return [

@@ -1,6 +1,7 @@
 """What the screen says when the user changes the run."""
 
 from tram_tui.debugger.setup import Setup
+from tram_tui.errors import InputError
 from tram_tui.exact.routes import Route
 from tram_tui.learning.frame import Frame
 from tram_tui.ui.words.numbers import chance, counted
@@ -42,6 +43,15 @@ def changed(before: Setup, after: Setup, frames: tuple[Frame, ...]) -> str:
 
 def restarted(reason: str) -> str:
     return f"Reset for {reason}: fresh tables, from episode 1."
+
+
+def failed(error: InputError) -> str:
+    """An error as it stands, or a failure of a student's code with what to do about it."""
+    from tram_tui.learning.student.process import AgentFault
+
+    if not isinstance(error, AgentFault):
+        return str(error)
+    return f"{str(error).rstrip('.')}. R reloads the file; b looks back."
 
 
 def burst_over(name: str, episodes: int, before: Route, after: Frame) -> str:
