@@ -66,7 +66,15 @@ def make_worker(world: World, recipe: Recipe, metric: int, cancelled: Flags) -> 
         runs = Runs.blank(seeds, settings.episodes)
         batch = template._replace(**{**runs._asdict(), "curves": runs.curves.ravel()})
         if kernel := warm_kernel(algorithm):
-            kernel(*parts, np.zeros(1, STEP_RECORD), history, goal, ENDLESS, UNWATCHED, batch)
+            kernel(
+                *parts.for_compiler(),
+                np.zeros(1, STEP_RECORD),
+                history,
+                goal,
+                ENDLESS,
+                UNWATCHED,
+                batch,
+            )
         else:
             kernel, past = make_kernel(make_loop(algorithm)), for_interpreter(history)
             kernel(

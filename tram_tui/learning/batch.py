@@ -45,11 +45,6 @@ Kernel: TypeAlias = Callable[
 ]
 
 
-def private_copy(step: Step) -> Step:
-    """Compiled, this is a copy on the stack: see registers.py."""
-    return step
-
-
 @compilable
 def _restart(model: Model, agent: Agent, step: Step, batch: Batch, seed: int) -> None:
     for word in range(len(batch.arena)):
@@ -103,7 +98,7 @@ def make_kernel(loop: Loop) -> Kernel:
         batch: Batch,
     ) -> int:
         """It calls the loop from one place only, because the compiler copies it to each."""
-        step, runs = private_copy(record[0]), len(batch.seeds)
+        step, runs = record[0], len(batch.seeds)
         for run in range(max(1, runs)):
             if runs:
                 _restart(model, agent, step, batch, batch.seeds[run])
@@ -112,7 +107,6 @@ def make_kernel(loop: Loop) -> Kernel:
                 allowed = _STEPS_BETWEEN_LOOKS if runs else most_steps
                 reason = loop(model, agent, memory, step, history, leg, allowed, watch)
                 if not runs:
-                    record[0] = step
                     return reason
                 if batch.metric == ERROR and has_reached(step, leg):
                     at = run * goal.episode + leg.episode - 1

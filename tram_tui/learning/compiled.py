@@ -17,7 +17,7 @@ from tram_tui.learning.loop import make_loop
 
 _PACKAGE = Path(__file__).parents[1]
 # Without reference counts and with everything inlined, the loop runs over ten times as fast.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _registered: set[Any] = set()
 
 
@@ -29,7 +29,7 @@ def can_compile(algorithm: Algorithm) -> bool:
 def can_cache() -> bool:
     with suppress(OSError):
         _cache_folder().mkdir(parents=True, exist_ok=True)
-    return os.access(_cache_folder(), os.W_OK)
+    return _cache_folder().is_dir() and os.access(_cache_folder(), os.W_OK)
 
 
 def is_cached(algorithm: Algorithm) -> bool:
@@ -43,10 +43,10 @@ def forget(algorithm: Algorithm) -> None:
 
 
 def declare(algorithm: Algorithm, *, cached: bool = True) -> Kernel:
-    numba, loop = import_module("numba"), make_loop(algorithm)
-    import_module("tram_tui.learning.registers")
+    numba, extending = import_module("numba"), import_module("numba.extending")
+    loop = make_loop(algorithm)
     for function in {*MARKED, loop} - _registered:
-        numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)
+        extending.register_jitable(forceinline=True, **_OPTIONS)(function)
         _registered.add(function)
     # Numba names cache files after the function. With a name to itself, a kernel is never stale,
     # and two processes that compile at once cannot file one's code under the other's entry.

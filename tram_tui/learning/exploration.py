@@ -41,6 +41,12 @@ def set_exploration(knobs: Knobs, step: Step) -> None:
 
 
 @compilable
+def pairs_of(agent: Agent, state: int) -> tuple[int, int]:
+    """Its first pair, and the one after its last. Adding 0 makes them signed when compiled."""
+    return agent.first_pair[state] + 0, agent.first_pair[state + 1] + 0
+
+
+@compilable
 def largest(values: Floats, first: int, last: int) -> float:
     best: float = values[first]
     for index in range(first + 1, last):
@@ -52,13 +58,14 @@ def largest(values: Floats, first: int, last: int) -> float:
 @compilable
 def best_value(agent: Agent, state: int) -> float:
     """max Q(state, ·) over the legal actions."""
-    return largest(agent.q, agent.first_pair[state], agent.first_pair[state + 1])
+    first, last = pairs_of(agent, state)
+    return largest(agent.q, first, last)
 
 
 @compilable
 def choose(agent: Agent, step: Step, state: int) -> tuple[int, bool]:
     """A pair, and whether it was exploring. Always one draw, so that learners' luck stays level."""
-    first, last = agent.first_pair[state], agent.first_pair[state + 1]
+    first, last = pairs_of(agent, state)
     draw = uniform(agent.luck, CHOICE)
     if step.rule != EPSILON_GREEDY:
         fill_chances(agent, step, state)
@@ -95,8 +102,8 @@ def greedy_pair(q: Floats, first: int, last: int, draw: float) -> int:
 @compilable
 def fill_chances(agent: Agent, step: Step, state: int) -> None:
     """Puts the probability of each of the state's actions in agent.chances."""
-    first, chances = agent.first_pair[state], agent.chances
-    count = agent.first_pair[state + 1] - first
+    first, last = pairs_of(agent, state)
+    chances, count = agent.chances, last - first
     if step.rule == GIVEN_POLICY:
         for index in range(count):
             chances[index] = agent.policy[first + index]

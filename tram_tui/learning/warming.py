@@ -19,6 +19,7 @@ from tram_tui.learning import compiled
 from tram_tui.learning.algorithm import Algorithm, Outfit
 from tram_tui.learning.algorithms import ALGORITHMS
 from tram_tui.learning.batch import NO_BATCH, STEP_RECORD, Kernel
+from tram_tui.learning.engine import Parts
 from tram_tui.learning.equipment import new_agent
 from tram_tui.learning.loop import History, Position
 from tram_tui.learning.settings import Settings
@@ -98,7 +99,8 @@ def _load(algorithm: Algorithm) -> Kernel | None:
     """A kernel compiles, or comes from the cache, on its first call: here, one of no steps."""
     world, settings = load_world("tram"), Settings(algorithm.name, predict=algorithm.learns[0])
     agent = new_agent(world, settings)
-    parts = world.model, agent, algorithm.memory(Outfit(world, settings, agent, None))
+    memory = algorithm.memory(Outfit(world, settings, agent, None))
+    parts = Parts(world.model, agent, memory).for_compiler()
     record, history = np.zeros(1, STEP_RECORD), History.for_episodes(0)
     try:
         kernel = compiled.declare(algorithm)

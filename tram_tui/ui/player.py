@@ -18,6 +18,7 @@ from tram_tui.learning.loop import Position, is_over
 from tram_tui.learning.watch import Watch
 from tram_tui.ui.pace import Pace
 from tram_tui.ui.walk import Walk
+from tram_tui.ui.words.notices import failed
 from tram_tui.ui.words.stops import stop_notice
 
 # A long job is a generator: each yield is a point at which it can be drawn or stopped.
@@ -120,7 +121,12 @@ class Player:
                 self._play_until(deadline)
         except (InputError, _Stopped) as stop:
             self._running, self.playing = None, False
-            self.say(str(stop), is_error=isinstance(stop, InputError), seconds=0)
+            is_error = isinstance(stop, InputError)
+            self.say(
+                failed(stop) if isinstance(stop, InputError) else str(stop),
+                is_error=is_error,
+                seconds=0,
+            )
 
     def report(self) -> Report:
         moving = self.playing or self._running is not None

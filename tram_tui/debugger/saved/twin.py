@@ -22,7 +22,7 @@ def as_pair(timeline: Timeline) -> Timeline:
     pair.frontier = timeline.frontier
     pair.samples = {episode: values * 2 for episode, values in timeline.samples.items()}
     for learner in pair.learners:
-        learner.adopt_history(map_arrays(np.copy, timeline.learners[0].history))
+        learner.history = map_arrays(np.copy, timeline.learners[0].history)
     for checkpoint in timeline.checkpoints.kept:
         pair.checkpoints.add(_frames_twice(checkpoint))
     pair.restore(_frames_twice(timeline.checkpoint()))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tram_tui.compilable import Floats, Ints, compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import Algorithm, Outfit
-from tram_tui.learning.exploration import greedy_pair
+from tram_tui.learning.exploration import greedy_pair, pairs_of
 from tram_tui.learning.luck import RULE, uniform
 from tram_tui.learning.pseudocode import td_lines
 from tram_tui.learning.updates import TABLE_A, TABLE_B, nudge
@@ -29,7 +29,7 @@ def _update(agent: Agent, step: Step, own: Floats, writes: Ints, other: Floats, 
     """One table picks the next action, and the other says what it is worth."""
     ahead = 0.0
     if not step.terminated:
-        first, last = agent.first_pair[step.next_state], agent.first_pair[step.next_state + 1]
+        first, last = pairs_of(agent, step.next_state)
         ahead = other[greedy_pair(own, first, last, uniform(agent.luck, RULE))]
     nudge(agent, step, own, writes, step.pair, step.reward, ahead, kind)
 

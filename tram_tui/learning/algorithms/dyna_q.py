@@ -9,7 +9,7 @@ from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import CONTROL, Algorithm
 from tram_tui.learning.algorithms import q_learning
 from tram_tui.learning.counts import STATES, Counts, actions_tried, count, counts_in_use, new_counts
-from tram_tui.learning.exploration import best_value
+from tram_tui.learning.exploration import best_value, pairs_of
 from tram_tui.learning.luck import RULE, uniform
 from tram_tui.learning.pseudocode import Line
 from tram_tui.learning.updates import PLANNED, nudge
@@ -20,7 +20,7 @@ def _remembered_pair(agent: Agent, counts: Counts) -> int:
     """A state that it has been in, then an action that it has taken there."""
     state = counts.states[int(uniform(agent.luck, RULE) * counts.tally[STATES])]
     skip = int(uniform(agent.luck, RULE) * actions_tried(agent, counts, state))
-    pair = int(agent.first_pair[state])
+    pair, _ = pairs_of(agent, state)
     while skip or not counts.tried[pair]:
         skip -= counts.tried[pair] > 0
         pair += 1

@@ -3,7 +3,7 @@
 from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
 from tram_tui.learning.algorithm import Algorithm
-from tram_tui.learning.exploration import fill_chances
+from tram_tui.learning.exploration import fill_chances, pairs_of
 from tram_tui.learning.pseudocode import td_lines
 from tram_tui.learning.updates import nudge_q
 
@@ -14,8 +14,8 @@ def learn(agent: Agent, memory: object, step: Step) -> None:
     ahead = 0.0
     if not step.terminated:
         fill_chances(agent, step, step.next_state)
-        first = agent.first_pair[step.next_state]
-        for pair in range(first, agent.first_pair[step.next_state + 1]):
+        first, last = pairs_of(agent, step.next_state)
+        for pair in range(first, last):
             ahead += agent.chances[pair - first] * agent.q[pair]
     nudge_q(agent, step, ahead)
 

@@ -45,7 +45,8 @@ def _inspection(subject: Subject) -> str:
     entries = [
         world.action_of(pair)
         + ("" if layer.by_pair is None else f" {fixed(layer.by_pair[pair], layer.decimals)}")
-        + f" (P {chance(round(likely, 3))}, n {frame.agent.visits[pair]})"
+        + (" (" if frame.algorithm.opaque else f" (P {chance(round(likely, 3))}, ")
+        + f"n {frame.agent.visits[pair]})"
         for pair, likely in zip(world.pairs(state), frame.chances(state), strict=True)
     ]
     value = f" V {fixed(layer.by_state[state], layer.decimals)}," if layer.by_pair is None else ""

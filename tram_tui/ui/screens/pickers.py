@@ -27,9 +27,7 @@ class Picker(Dialog[Picked]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", priority=True),
         Binding("down", "move(1)", priority=True),
-        Binding("enter", "open", priority=True),
     ]
-    AUTO_FOCUS = "Input"
     NAMES: ClassVar[Sequence[str]] = ()
     PROMPT = ""
 
@@ -53,9 +51,12 @@ class Picker(Dialog[Picked]):
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         self.remark(self.describe(self.NAMES[event.option_index]))
 
+    def on_mount(self) -> None:
+        self.set_focus(self._typed)
+
     def on_option_list_option_selected(self) -> None:
         self._typed.value = ""
-        self.action_open()
+        self.run_worker(self.action_submit())
 
     def on_input_changed(self) -> None:
         if self._typed.value:
@@ -65,24 +66,15 @@ class Picker(Dialog[Picked]):
         self._typed.value = ""
         self._list.highlighted = ((self._list.highlighted or 0) + by) % len(self.NAMES)
 
-    def action_open(self) -> None:
-        # After the keys typed ahead of it have reached the field.
-        self._typed.call_later(lambda: self.run_worker(self._open(), exclusive=True))
-
     def _match(self) -> int | None:
         typed = self._typed.value.strip().lower()
         found = [at for at, name in enumerate(self.NAMES) if name.startswith(typed)]
         return min(found, key=lambda at: self.NAMES[at] != typed, default=None)
 
-    async def _open(self) -> None:
+    async def answer(self) -> Picked:
         typed = self._typed.value.strip()
         at = self._match() if typed else self._list.highlighted or 0
-        try:
-            picked = await in_background(lambda: self.load(typed if at is None else self.NAMES[at]))
-        except InputError as error:
-            self.remark(error)
-        else:
-            self.dismiss(picked)
+        return await in_background(lambda: self.load(typed if at is None else self.NAMES[at]))
 
 
 class WorldPicker(Picker[World]):

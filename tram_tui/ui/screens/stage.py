@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from textual.screen import Screen
 
-from tram_tui.debugger.timeline import Timeline
+from tram_tui.debugger.timeline import THE_START, Timeline
 from tram_tui.errors import InputError
 from tram_tui.ui.answers import Answers
 from tram_tui.ui.background import in_background
@@ -35,7 +35,11 @@ class Stage(Gallery):
         self.player = Player(timeline)
         self.report = self.player.report()
         passive = all(frame.algorithm.passive for frame in self.report.snapshot.frames)
-        self.view = View(single=single, chart="error" if passive else "return")
+        self.view = View(
+            single=single,
+            welcome=timeline.position == THE_START,
+            chart="error" if passive else "return",
+        )
         self._answers = Answers()
         self._wake = asyncio.Event()
         self._working = self._solving = False

@@ -1,0 +1,29 @@
+"""The `c` screen."""
+
+from tests.support import trained
+from tests.ui.driver import using
+
+
+async def test_comparing_fills_in_and_opens_the_worst_seed():
+    async with using(world="tram", episodes=8, seed=5) as user:
+        await user.press("n", "c", "-", "-")
+        await user.wait_for("10 of 10 seeds")
+        await user.wait_for("steps in")
+        runs = {seed: trained("tram", "q-learning", 8, seed=seed) for seed in range(5, 15)}
+        worst = min(runs, key=lambda seed: runs[seed].history.returns[:8].mean())
+        assert "95% bands" in user.text and "routes" in user.text
+        await user.press("right", "down")
+        assert f"▸worst    seed {worst}:" in user.text
+        await user.press("enter")
+        await user.wait_for("episode 8 ")
+        assert user.frames[1].agent.q.tolist() == runs[worst].agent.q.tolist()
+        await user.press("u")
+        assert "step 1 " in user.status
+
+
+async def test_comparing_can_be_stopped_and_left():
+    async with using() as user:
+        await user.press("c", "+", "space")
+        await user.wait_for("of 10,000 seeds · stopped")
+        await user.press("space", "escape")
+        assert "episode 1 · step 0" in user.status
