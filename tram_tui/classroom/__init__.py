@@ -1,0 +1,1 @@
+"""A classroom over SSH."""

@@ -1,0 +1,18 @@
+"""What the room needs of the server."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+TEACHER = "teacher"
+
+
+class Door(Protocol):
+    is_open: bool  # to new names
+
+    def names(self) -> Iterable[str]:
+        """Every student who has joined, here or not, spelt as `Room.join` is given them."""
+
+    def remove(self, name: str) -> None: ...
+
+    def reset_code(self, name: str) -> str:
+        """The student's new personal code."""
