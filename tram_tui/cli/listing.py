@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from tram_tui.cli.output import print_json
+from tram_tui.experiments.figures import FIGURES
 from tram_tui.learning.algorithms import ALGORITHMS
 from tram_tui.worlds.catalog import BUILT_IN
 
@@ -12,7 +13,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    names = {"worlds": list(BUILT_IN), "algorithms": list(ALGORITHMS), "figures": [], "lessons": []}
+    names = {
+        "worlds": list(BUILT_IN),
+        "algorithms": list(ALGORITHMS),
+        "figures": list(FIGURES),
+        "lessons": [],
+    }
     if arguments.json:
         print_json(names)
     else:

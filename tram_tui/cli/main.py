@@ -16,9 +16,11 @@ COMMANDS = {
     "watch": ("watch", "watch two learners in the terminal (the default)"),
     "train": ("train", "run one learner without a screen"),
     "solve": ("solve", "work out a world's exact values"),
+    "compare": ("compare", "compare learners over many seeds"),
+    "figure": ("figure", "compute and draw one of the textbook's figures"),
     "check": ("check", "find the mistake in your own agent"),
     "starter": ("starter", "print an agent, a world or a map to begin from"),
-    "list": ("listing", "name the built-in worlds and algorithms"),
+    "list": ("listing", "name the built-in worlds, algorithms and figures"),
 }
 
 

@@ -1,0 +1,72 @@
+"""What a chart of results shows, whether it ends up in the terminal or in a file."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tram_tui.cli.batches import Result
+from tram_tui.compilable import Floats
+from tram_tui.experiments.tally import Estimate
+
+MEASURES = {"return": "return", "length": "steps", "error": "RMS error"}
+MOST_LINES = 12
+
+
+class Line(NamedTuple):
+    name: str
+    family: str  # lines of one family share a colour, where there are several families
+    x: Floats
+    y: Floats
+    band: Floats  # half its height
+
+
+class Chart(NamedTuple):
+    title: str
+    x_name: str
+    y_name: str
+    lines: Sequence[Line]
+    y_range: tuple[float, float] | None = None
+    swept: bool = False  # its points are a few chosen values, and all of them matter
+    bands: bool = True
+
+
+class Rank(NamedTuple):
+    name: str
+    estimate: Estimate
+    published: float
+
+
+class Ranking(NamedTuple):
+    title: str
+    x_name: str
+    ranks: Sequence[Rank]  # the best first
+
+
+def by_episode(results: Sequence[Result]) -> list[Line]:
+    return [
+        Line(entry.label, entry.name, np.arange(1.0, len(each.mean) + 1), each.mean, each.ci95)
+        for entry, _, each in results
+    ]
+
+
+def by_swept_value(results: Sequence[Result], name: str) -> list[Line]:
+    """For each learner, its mean over all episodes against a swept number."""
+    points: dict[str, list[tuple[float, float, float]]] = {}
+    for entry, _, summary in results:
+        points.setdefault(entry.name, []).append((float(entry.swept[name]), *summary.overall))
+    return [Line(who, who, *np.array(sorted(found)).T) for who, found in points.items()]
+
+
+def comparison_charts(results: Sequence[Result]) -> list[Chart]:
+    measure, swept = MEASURES[results[0].metric], results[0].entry.swept
+    shown = results[:MOST_LINES]
+    which = f" (the first {len(shown)} of {len(results)})" * (len(shown) < len(results))
+    charts = [Chart(f"Mean {measure} by episode{which}", "episode", measure, by_episode(shown))]
+    values = {value for result in results for value in result.entry.swept.values()}
+    if len(swept) == 1 < len(values) and all(type(value) in (int, float) for value in values):
+        (name,) = swept
+        title, lines = f"Mean {measure} over all episodes, by {name}", by_swept_value(results, name)
+        against = Chart(title, name, measure, lines, swept=True)
+        return [against] if which else [*charts, against]
+    return charts

@@ -1,0 +1,120 @@
+"""`tram-tui figure`: a textbook's figure, computed afresh."""
+
+import math
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from tram_tui.cli.batches import THREADS, Result, add_running, count_from, run_entries
+from tram_tui.cli.charts import Chart, Ranking
+from tram_tui.cli.exports import add_exports, check_exports
+from tram_tui.cli.output import print_json
+from tram_tui.cli.page import Page
+from tram_tui.cli.readings import Found, figure_chart, read_off
+from tram_tui.cli.result_text import add_means, caption, effort, settings_in_words
+from tram_tui.cli.spreadsheet import write_csv
+from tram_tui.cli.stopping import stoppable
+from tram_tui.cli.sweeps import Entry, entries_of
+from tram_tui.experiments.comparison import RUNS, Entrant
+from tram_tui.experiments.figures import FIGURES, Figure, load_figure
+from tram_tui.learning.recipe import Recipe
+from tram_tui.options import written
+from tram_tui.ui.draw.comparison import with_interval
+from tram_tui.ui.words.numbers import short
+from tram_tui.worlds.catalog import load_world
+
+_COLUMNS = ("figure", "learner", "x_name", "x", "y_name", "y", "ci95")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help=", ".join(FIGURES))
+    add_running(parser, "the figure's own")
+    add_exports(parser)
+
+
+@stoppable()
+def run(arguments: Namespace) -> int:
+    name, figure = arguments.name, load_figure(arguments.name)
+    runs, threads = count_from(arguments, RUNS) or figure.runs, count_from(arguments, THREADS)
+    check_exports(arguments)
+    spans = tuple(dict.fromkeys(each.episodes for each in figure.readings if each.episodes))
+    results, seconds = run_entries(_jobs(figure, runs), figure.metric, spans, threads)
+    chart, found = figure_chart(figure, results), read_off(figure, results)
+
+    if arguments.csv:
+        write_csv(arguments.csv, _COLUMNS, ([name, *point] for point in _points(chart)))
+    if arguments.plot:
+        from tram_tui.cli.plot import write_plot
+
+        notes = caption(results, bands=isinstance(chart, Ranking) or chart.bands)
+        write_plot(arguments.plot, f"{figure.title} ({figure.source})", notes, [chart])
+    if arguments.json:
+        print_json({"figure": name, "seconds": seconds} | _report(figure, results, chart, found))
+        return 0
+    page = Page(arguments.ascii)
+    page.say(f"{figure.title} ({figure.source})", "bold")
+    page.say(effort(results, seconds))
+    page.say(f"settings: {settings_in_words(results)}")
+    page.draw(chart)
+    page.gap()
+    page.say(figure.claim, indent="")
+    if found:
+        _add_readings(page, figure, found)
+    else:
+        add_means(page, results)
+    print(page)
+    return 0
+
+
+def _jobs(figure: Figure, runs: int) -> list[tuple[Entry, int]]:
+    """A part with a number of runs of its own keeps its share of the figure's."""
+    world, jobs = load_world(figure.world), []
+    for part in figure.parts:
+        recipe = Recipe(part.algo).choosing(figure.settings | part.settings)
+        share = math.ceil(part.runs * runs / figure.runs) or runs
+        entries = entries_of([Entrant(part.name, recipe)], part.sweep, lambda _: world)
+        jobs += [(entry, share) for entry in entries]
+    return jobs
+
+
+def _points(chart: Chart | Ranking) -> list[list[Any]]:
+    if isinstance(chart, Ranking):
+        places = enumerate(chart.ranks, 1)
+        return [[rank.name, "rank", at, chart.x_name, *rank.estimate] for at, rank in places]
+    return [
+        [line.name, chart.x_name, x, chart.y_name, y, band]
+        for line in chart.lines
+        for x, y, band in zip(line.x.tolist(), line.y.tolist(), line.band.tolist(), strict=True)
+    ]
+
+
+def _report(
+    figure: Figure, results: Sequence[Result], chart: Chart | Ranking, found: Sequence[Found]
+) -> dict[str, Any]:
+    return {
+        "title": figure.title,
+        "source": figure.source,
+        "world": figure.world,
+        "metric": figure.metric,
+        # A sweep's curves by episode are not what it shows, and can run to millions of numbers.
+        "results": [result.report(by_episode=figure.chart != "by-sweep") for result in results],
+        "points": [dict(zip(_COLUMNS[1:], point, strict=True)) for point in _points(chart)],
+        "readings": [
+            {"learner": each.learner, "what": what, **ours._asdict(), "references": each.references}
+            for each, what, ours in found
+        ],
+        "origins": figure.origins,
+    }
+
+
+def _add_readings(page: Page, figure: Figure, found: Sequence[Found]) -> None:
+    rows = [["", "", "ours", *figure.origins]]
+    for reading, what, ours in found:
+        theirs = (written(reading.references.get(origin, "")) for origin in figure.origins)
+        value = with_interval(ours) if ours.ci95 > 0 else short(ours.mean)
+        rows.append([reading.learner, what, value, *theirs])
+    page.table(rows, right=range(2, len(rows[0])))
+    page.gap()
+    page.say("ours: with 95% intervals", "dim")
+    for origin, meaning in figure.origins.items():
+        page.say(f"{origin}: {meaning}", "dim")

@@ -1,0 +1,89 @@
+"""A comparison for people to read: what was run, a chart, and a table."""
+
+from collections.abc import Sequence
+
+from tram_tui.cli.batches import Result
+from tram_tui.cli.charts import MEASURES, comparison_charts
+from tram_tui.cli.page import Page
+from tram_tui.experiments.tally import RECENT
+from tram_tui.learning.recipe import algorithm_for
+from tram_tui.options import Value, listed, written
+from tram_tui.ui.draw.comparison import route_shares, with_interval
+from tram_tui.ui.words.numbers import counted, short
+
+_MOST_ROUTES = 3
+
+
+def comparison_text(results: Sequence[Result], seconds: float, ascii_only: bool) -> str:
+    page = Page(ascii_only)
+    page.say(f"{results[0].entry.world.title}: {effort(results, seconds)}", "bold")
+    page.say(f"settings: {settings_in_words(results)}")
+    for chart in comparison_charts(results):
+        page.draw(chart)
+    add_means(page, results)
+    _add_seeds(page, results)
+    return str(page)
+
+
+def caption(results: Sequence[Result], bands: bool = True) -> str:
+    spread = ", with 95% intervals" * (bands and any(each.summary.runs > 1 for each in results))
+    return f"The mean of {_seeds(results)}{spread}. Settings: {settings_in_words(results)}."
+
+
+def effort(results: Sequence[Result], seconds: float) -> str:
+    steps = sum(result.summary.steps for result in results)
+    return f"{_seeds(results)} each, {counted(steps, 'step')} in {seconds:.1f} s"
+
+
+def settings_in_words(results: Sequence[Result]) -> str:
+    """Every value that is in use. Defaults can differ between algorithms."""
+    values: dict[str, dict[Value, dict[str, None]]] = {}
+    for result in results:
+        for name, value in result.settings.items():
+            values.setdefault(name, {}).setdefault(value, {})[result.entry.name] = None
+    parts = []
+    for name, users in values.items():
+        swept = any(name in result.entry.swept for result in results)
+        labelled = any(f" {name}=" in result.entry.name for result in results)
+        texts = [written(value) for value in users]
+        if len(users) > 1 and not swept and not labelled and name != "episodes":
+            texts = [f"{written(value)} ({', '.join(who)})" for value, who in users.items()]
+        parts.append(f"{name} {listed(texts)}")
+    return ("; " if any("," in part for part in parts) else ", ").join(parts)
+
+
+def add_means(page: Page, results: Sequence[Result]) -> None:
+    longer = any(len(result.summary.mean) > RECENT for result in results)
+    rows = [[f"mean {MEASURES[results[0].metric]}", "all episodes", f"last {RECENT}", "routes"]]
+    for result in results:
+        means = map(with_interval, (result.summary.overall, result.summary.recent))
+        rows.append([result.entry.label, *means, _routes(result)])
+    kept = [0, 1, *[2] * longer, *[3] * any(row[3] for row in rows[1:])]
+    page.table([[row[at] for at in kept] for row in rows], right=(1, 2) if longer else (1,))
+
+
+def _seeds(results: Sequence[Result]) -> str:
+    *most, last = dict.fromkeys(result.summary.runs for result in results)
+    return listed([*(f"{runs:,}" for runs in most), counted(last, "seed")])
+
+
+def _is_given_its_route(result: Result) -> bool:
+    return algorithm_for(result.entry.settings).passive
+
+
+def _routes(result: Result) -> str:
+    shares = [] if _is_given_its_route(result) else route_shares(result.summary)
+    return ", ".join(shares[:_MOST_ROUTES] + ["..."] * (len(shares) > _MOST_ROUTES))
+
+
+def _add_seeds(page: Page, results: Sequence[Result]) -> None:
+    rows = [["seed", "best", "worst", "first looping"]]
+    for result in results:
+        seeds = result.notable | ({"looping": None} if _is_given_its_route(result) else {})
+        found = (f"{each.seed} ({short(each.score)})" if each else "" for each in seeds.values())
+        rows.append([result.entry.label, *found])
+    page.table(rows if any(row[3] for row in rows[1:]) else [row[:3] for row in rows])
+    page.gap()
+    recent = counted(min(RECENT, max(len(result.summary.mean) for result in results)), "episode")
+    page.say(f"Intervals are 95%. Seeds are ranked by their last {recent}.", "dim")
+    page.say("To see one, give watch the same settings and --seed N.", "dim")

@@ -1,0 +1,32 @@
+"""CSV files that a spreadsheet opens as data, and never as formulas."""
+
+import codecs
+import csv
+import math
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from tram_tui.errors import printable
+from tram_tui.files import replacing
+
+Cell: TypeAlias = str | int | float | None
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """In UTF-8, with every digit. A number that is not finite is an empty cell."""
+    with replacing(path) as file:
+        writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n")
+        writer.writerow(map(_inert, header))
+        writer.writerows(map(_inert, row) for row in rows)
+
+
+def _inert(cell: Cell) -> Cell:
+    if not isinstance(cell, str):
+        return cell if cell is not None and math.isfinite(cell) else None
+    text = printable(cell)
+    # Some spreadsheets skip leading spaces, and some read full-width signs as plain ones.
+    risky = unicodedata.normalize("NFKC", text).lstrip().startswith(_FORMULA_SIGNS)
+    return f"'{text}" if risky else text

@@ -1,0 +1,44 @@
+"""Ends a long command at once, and quietly, on ctrl+c or SIGTERM."""
+
+import atexit
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_GRACE_SECONDS = 0.5
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """A signal unwinds the block, so that drafts are removed, and then ends the process."""
+    received: list[int] = []
+
+    def stop(number: int, frame: object) -> None:
+        if received:  # a second ctrl+c must not interrupt the tidying up
+            return
+        received.append(number)
+        # A finalizer or a callback from C can swallow the exception, and would print it.
+        sys.unraisablehook = lambda unraisable: None
+        threading.Timer(_GRACE_SECONDS, _leave, [number]).start()
+        raise KeyboardInterrupt
+
+    heeded = [number for number in _SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, stop) for number in heeded}
+    try:
+        yield
+    finally:
+        if received:
+            _leave(received[0])
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _leave(number: int) -> NoReturn:
+    """An ordinary exit would first wait for every thread, even one held by a slow agent."""
+    atexit._run_exitfuncs()  # these end the processes that we started
+    os._exit(128 + number)
