@@ -53,9 +53,13 @@ def given(arguments: Namespace, options: Iterable[Option]) -> dict[str, str]:
 
 def world_from(arguments: Namespace) -> World:
     name = "cliff" if arguments.world is None else arguments.world
-    world = load_world(name, _named_values(arguments.param) | given(arguments, WORLD_OPTIONS))
+    world = load_world(name, parameters_from(arguments))
     check_defaults(world)
     return world
+
+
+def parameters_from(arguments: Namespace) -> dict[str, str]:
+    return _named_values(arguments.param) | given(arguments, WORLD_OPTIONS)
 
 
 def _named_values(items: Iterable[str]) -> dict[str, str]:

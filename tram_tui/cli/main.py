@@ -19,6 +19,7 @@ COMMANDS = {
     "compare": ("compare", "compare learners over many seeds"),
     "figure": ("figure", "compute and draw one of the textbook's figures"),
     "check": ("check", "find the mistake in your own agent"),
+    "serve": ("serve", "hold a class over SSH"),
     "starter": ("starter", "print an agent, a world or a map to begin from"),
     "list": ("listing", "name the built-in worlds, algorithms and figures"),
 }

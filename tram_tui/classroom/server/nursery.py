@@ -1,0 +1,141 @@
+"""The warm process from which every seat is forked.
+
+It is forked before the server reads its key and its register, so no seat has them in memory.
+When the server goes, however it goes, the nursery has every seat save and end.
+"""
+
+import gc
+import os
+import select
+import signal
+import socket
+import sys
+import time
+import traceback
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+import msgspec
+
+from tram_tui.classroom.room.door import TEACHER
+from tram_tui.classroom.seat.ticket import Syllabus, Ticket
+from tram_tui.classroom.server.brood import Brood
+from tram_tui.classroom.server.confinement import confine
+from tram_tui.classroom.server.orders import Ended, Order, Start, line
+from tram_tui.errors import InputError
+
+_ORDERS: msgspec.json.Decoder[Order] = msgspec.json.Decoder(Order)
+
+
+@contextmanager
+def nursery(syllabus: Syllabus) -> Iterator[socket.socket]:
+    """Starts the process, and gives the socket on which it takes orders."""
+    ours, theirs = socket.socketpair()
+    sys.stdout.flush()
+    if not (pid := os.fork()):
+        ours.close()
+        _live(theirs, syllabus)
+    theirs.close()
+    try:
+        with ours:
+            yield ours
+    finally:
+        os.waitpid(pid, 0)
+
+
+def _live(server: socket.socket, syllabus: Syllabus) -> NoReturn:
+    status = 1
+    try:
+        # A signal to the whole group or service is the server's to act on.
+        os.setsid()
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            signal.signal(number, signal.SIG_IGN)
+        _warm_up(syllabus)
+        brood = Brood()
+        with suppress(ConnectionError):
+            _take_orders(server, syllabus, brood)
+        brood.end_all()
+        while brood:
+            time.sleep(brood.wait or 0)
+            brood.tick()
+        status = 0
+    except InputError as error:
+        print(f"tram-tui: {error}", file=sys.stderr)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(status)
+
+
+def _warm_up(syllabus: Syllabus) -> None:
+    os.environ["TRAM_TUI_INTERPRET"] = "1"
+    from tram_tui.classroom.seat.main import preload
+
+    preload(syllabus)
+    gc.collect()
+    gc.freeze()  # or a seat's first collection would copy every shared page
+
+
+def _take_orders(server: socket.socket, syllabus: Syllabus, brood: Brood) -> None:
+    server.sendall(line(Ended(0, 0)))
+    unread = b""
+    descriptors: deque[int] = deque()
+    while True:
+        if select.select([server], [], [], brood.wait)[0]:
+            data, received, _, _ = socket.recv_fds(server, 1 << 16, 64)
+            if not data:
+                return
+            descriptors += received
+            *lines, unread = (unread + data).split(b"\n")
+            for order in map(_ORDERS.decode, lines):
+                if not isinstance(order, Start):
+                    brood.obey(order)
+                elif pid := _fork_seat(order, syllabus, server, descriptors):
+                    brood.adopt(order.seat, pid, privileged=order.name == TEACHER)
+                else:
+                    server.sendall(line(Ended(order.seat, 1)))
+        for ended in brood.tick():
+            server.sendall(line(ended))
+
+
+def _fork_seat(
+    order: Start, syllabus: Syllabus, server: socket.socket, descriptors: deque[int]
+) -> int | None:
+    terminal, channel = descriptors.popleft(), descriptors.popleft()
+    try:
+        if not (pid := os.fork()):
+            _sit(order, syllabus, terminal, channel, [server.detach(), *descriptors])
+    except OSError:  # out of memory or of processes
+        return None
+    finally:
+        os.close(terminal)
+        os.close(channel)
+    with suppress(OSError):  # the seat does this too, but a signal may come first
+        os.setpgid(pid, pid)
+    return pid
+
+
+def _sit(
+    order: Start, syllabus: Syllabus, terminal: int, channel: int, others: list[int]
+) -> NoReturn:
+    status = 1
+    try:
+        from tram_tui.classroom.seat.main import run_seat
+
+        for descriptor in others:
+            os.close(descriptor)
+        is_teacher = order.name == TEACHER
+        confine(terminal, order.environment, privileged=is_teacher)
+        ticket = Ticket(
+            name=order.name,
+            is_teacher=is_teacher,
+            save_path=order.save_path,
+            personal_code=order.personal_code,
+            syllabus=syllabus,
+        )
+        status = run_seat(ticket, socket.socket(fileno=channel))
+        sys.stdout.flush()
+    finally:
+        os._exit(status)

@@ -1,0 +1,45 @@
+"""Shares the cores among the seats, so that a key is answered however many are playing.
+
+The kernel alone would give each of sixty busy seats a thirtieth of a core, and a pause would take
+a second to draw. Niceness cannot help, as only root may take it back. So each seat spends from an
+account, and is stopped while it is overdrawn; a key tops the account up at once.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+# All in seconds of CPU.
+_OPENING = 1.5  # enough to open a saved run and draw it
+_SAVINGS = 0.1
+_ANSWER = 0.12  # what a key makes sure of
+_MOST_FAVOURS, _FAVOURS_A_SECOND = 0.6, 0.2  # so that holding a key down buys little
+
+_LOAD = 0.8  # the rest of each core is left for keys, and for the server
+_LEAST_LOAD = 0.25
+
+
+@dataclass
+class Account:
+    credit: float = _OPENING
+    favours: float = _MOST_FAVOURS
+
+    @property
+    def overdrawn(self) -> bool:
+        return self.credit < 0
+
+    def attend(self) -> None:
+        given = max(0.0, min(_ANSWER - self.credit, self.favours))
+        self.credit += given
+        self.favours -= given
+
+
+def pay(accounts: Collection[Account], seconds: float, cores: int, taken: float = 0.0) -> None:
+    """Divides this much time evenly, less what was `taken` out of turn. No seat gets two cores."""
+    pool = max(_LOAD * cores * seconds - taken, _LEAST_LOAD * cores * seconds)
+    # Those that need least go first, and leave the more for the others.
+    for served, account in enumerate(sorted(accounts, key=lambda each: -each.credit)):
+        share = min(pool / (len(accounts) - served), seconds)
+        given = max(0.0, min(_SAVINGS - account.credit, share))
+        account.credit += given
+        pool -= given
+        account.favours = min(account.favours + _FAVOURS_A_SECOND * seconds, _MOST_FAVOURS)

@@ -1,0 +1,46 @@
+"""The folder in which a room keeps its key, its codes and everyone's work."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tram_tui.errors import InputError
+
+RUNS, HOST_KEY, REGISTER = "runs", "host_key", "register.json"
+
+
+@contextmanager
+def occupying(folder: Path) -> Iterator[None]:
+    """Holds the folder for one server. Whatever is written from here on is the owner's alone."""
+    os.umask(0o077)
+    with ExitStack() as held:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / RUNS).mkdir(exist_ok=True)
+            server, seats = (
+                held.enter_context((folder / name).open("ab"))
+                for name in ("server.lock", "seats.lock")
+            )
+            fcntl.lockf(server, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # A fork shares this kind of lock, so it waits for a killed server's seats to save.
+            fcntl.flock(seats, fcntl.LOCK_EX)
+            _tidy(folder)
+        except BlockingIOError:
+            raise InputError(
+                f"another server is using {folder}: give each room its own --state-dir"
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"cannot use {folder}: {error.strerror}: give another --state-dir"
+            ) from None
+        yield
+
+
+def _tidy(folder: Path) -> None:
+    for path in (folder / RUNS, folder / HOST_KEY, folder / REGISTER):
+        if path.exists():  # a copy from a backup may be open to all
+            path.chmod(path.stat().st_mode & 0o700)
+    for draft in (folder / RUNS).glob(".*.part"):
+        draft.unlink()  # left by a seat that was killed as it wrote
