@@ -28,11 +28,16 @@ async def until(holds: Callable[[], object], describe: Callable[[], str] = str) 
         await asyncio.sleep(0.01)
 
 
-def is_running(pid: int) -> bool:
+def state_of(pid: int) -> str:
+    """The letter that ps shows: T for stopped, Z for ended."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
     except OSError:
-        return False
+        return "Z"
+
+
+def is_running(pid: int) -> bool:
+    return state_of(pid) != "Z"
 
 
 def children(pid: int) -> list[int]:
@@ -62,6 +67,7 @@ class Server:
             assert line, f"The server did not start:\n{self.log}"
             self.board += line
         self.port = int(re.search(r"ssh -p (\d+)", self.board)[1])
+        self.fingerprint = re.search(r"SHA256:\S+", self.board)[0]
 
     def __enter__(self) -> Self:
         return self
@@ -131,6 +137,7 @@ class Client(asyncssh.SSHClientSession):
         self.connection = connection
         self.received = bytearray()
         self.unparsed: deque[tuple[float, bytes]] = deque()
+        self.news = asyncio.Event()
         self.ended = False
         self._screen = pyte.Screen(*size)
         self._stream = pyte.ByteStream(self._screen)
@@ -141,6 +148,7 @@ class Client(asyncssh.SSHClientSession):
     def data_received(self, data: bytes, datatype: object) -> None:
         self.received += data
         self.unparsed.append((time.perf_counter(), data))
+        self.news.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.ended = True
@@ -188,3 +196,10 @@ class Client(asyncssh.SSHClientSession):
     async def personal_code(self) -> str:
         await until(lambda: PERSONAL_CODE.search(self.text), lambda: self.text)
         return PERSONAL_CODE.search(self.text)[0]
+
+    async def begin(self) -> str:
+        """Reads and dismisses a new student's code, and waits for the trainer."""
+        code = await self.personal_code()
+        self.press("enter")
+        await until(lambda: code not in self.text and "paused" in self.text, lambda: self.text)
+        return code

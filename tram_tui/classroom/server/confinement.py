@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from io import TextIOWrapper
 from pathlib import Path
 
 MOST_MEMORY = 512 * 2**20  # beyond what it shares with the nursery
@@ -20,12 +19,12 @@ def confine(terminal: int, environment: Mapping[str, str], *, privileged: bool) 
     os.setpgid(0, 0)
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, signal.SIG_DFL)
-    for standard in (0, 1, 2):
-        os.dup2(terminal, standard)
+    # New streams: the server's know their files to be pipes or logs, in its own encoding.
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        os.dup2(terminal, number)
+        stream = os.fdopen(number, "w" if number else "r", 1, "utf-8", "replace", closefd=False)
+        vars(sys).update({name: stream, f"__{name}__": stream})
     os.close(terminal)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
     kept = {name: os.environ[name] for name in _KEPT if name in os.environ}
     os.environ.clear()
     os.environ.update({**environment, **kept})

@@ -4,13 +4,14 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tram_tui.classroom.room.door import TEACHER
 from tram_tui.classroom.room.room import Room
-from tram_tui.classroom.server.channel import Channel
+from tram_tui.classroom.server.channel import MOST_UNREAD_BYTES, Channel
 from tram_tui.classroom.server.names import name_key
 from tram_tui.classroom.server.processes import Processes
 from tram_tui.classroom.server.register import Login, Refusal, Register
@@ -55,6 +56,14 @@ class Hall:
     def reset_code(self, name: str) -> str:
         log.info("%s has a new code", name)
         return self.register.reset_code(name)
+
+    def saved_run(self, name: str) -> bytes:
+        """Nothing, where there is none or it is too large to send to a seat."""
+        with suppress(KeyError, OSError):
+            path = self.register.save_path(name)
+            if path.stat().st_size <= MOST_UNREAD_BYTES:
+                return path.read_bytes()
+        return b""
 
     def check(self, login: Login) -> None:
         """Things can change between typing a code and asking for something."""

@@ -120,7 +120,7 @@ def _fork_seat(
 def _sit(
     order: Start, syllabus: Syllabus, terminal: int, channel: int, others: list[int]
 ) -> NoReturn:
-    status = 1
+    status, log = 1, os.dup(2)
     try:
         from tram_tui.classroom.seat.main import run_seat
 
@@ -137,5 +137,9 @@ def _sit(
         )
         status = run_seat(ticket, socket.socket(fileno=channel))
         sys.stdout.flush()
+    except Exception as error:
+        # Not its text, which may hold whatever a student typed.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        os.write(log, f"{type(error).__name__} at {place.filename}:{place.lineno}\n".encode())
     finally:
         os._exit(status)

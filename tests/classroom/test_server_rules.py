@@ -1,0 +1,165 @@
+"""The server's decisions, with no network."""
+
+import asyncio
+import socket
+
+import pytest
+
+from tram_tui.classroom.server import channel as framing
+from tram_tui.classroom.server.codes import matches, new_code
+from tram_tui.classroom.server.names import clean_name, name_key
+from tram_tui.classroom.server.register import Login, Refusal, Register
+from tram_tui.classroom.server.shares import Account, pay
+from tram_tui.classroom.server.terminal import seat_environment
+from tram_tui.classroom.server.throttle import Throttle
+from tram_tui.errors import InputError
+
+JOIN = "open-sesame"
+
+
+@pytest.fixture
+def register(tmp_path):
+    return Register(tmp_path, JOIN)
+
+
+def enrolled(register, name):
+    login = Login(name, register.enrol(Login(name, JOIN)))
+    register.confirm(login)
+    return login
+
+
+@pytest.mark.parametrize("name", ["ada", "李明", "O'Brien", "mary-jo.s", "Zoë", "प्रिया", "7"])
+def test_names_of_any_script_are_welcome(name):
+    assert clean_name(name) == name
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["", "../ada", "a/b", "[b]ada", "a\x1b[2J", "=1+1", "-ada", "a\u202eb", "\u3164", "a" * 33],
+)
+def test_markup_paths_and_controls_are_not_names(name):
+    with pytest.raises(InputError):
+        clean_name(name)
+
+
+def test_one_name_however_it_is_typed():
+    assert len({name_key(clean_name(name)) for name in ("Zoë", "ZOE\u0308", "ｚｏë")}) == 1
+    assert clean_name("ＴＥＡＣＨＥＲ") == "teacher"
+
+
+def test_a_code_is_read_as_people_type_it():
+    code = new_code()
+    assert matches(f" {code.upper().replace('-', ' ')} ", code)
+    assert matches(code.replace("-", "–"), code)
+    assert not matches(code[:-1], code)
+    assert not matches("", "-")
+
+
+def test_the_join_code_opens_a_name_until_its_own_code_has_been_seen(register):
+    first = Login("Ada", register.enrol(Login("Ada", JOIN)))
+    assert register.admits(first)
+    assert register.admits(Login("ada", JOIN))
+    second = enrolled(register, "ada")
+    assert register.admits(second)
+    assert not register.admits(first)
+    with pytest.raises(Refusal, match="taken"):
+        register.admits(Login("ADA", JOIN))
+    assert register.names() == ["Ada"]
+
+
+def test_no_code_opens_another_kind_of_name(register):
+    ada, _ = enrolled(register, "ada"), enrolled(register, "bob")
+    for name, code in [
+        ("teacher", JOIN),
+        ("teacher", ada.code),
+        ("bob", ada.code),
+        ("new", ada.code),
+        ("ada", register.teacher_code),
+    ]:
+        assert not register.admits(Login(name, code))
+
+
+def test_a_closed_door_stays_closed_to_new_names_only(register, tmp_path):
+    ada = enrolled(register, "ada")
+    register.is_open = False
+    again = Register(tmp_path, JOIN)
+    assert again.admits(ada)
+    with pytest.raises(Refusal, match="closed"):
+        again.admits(Login("bob", JOIN))
+
+
+def test_a_reset_keeps_the_work_and_a_removal_does_not_pass_it_on(register):
+    ada = enrolled(register, "ada")
+    work = register.save_path("ada")
+    assert register.admits(Login("ada", register.reset_code("ada")))
+    assert not register.admits(ada)
+    assert register.save_path("ada") == work
+    register.remove("ada")
+    enrolled(register, "ada")
+    assert register.save_path("ada") != work
+
+
+def test_the_two_codes_must_differ(tmp_path):
+    with pytest.raises(InputError, match="must differ"):
+        Register(tmp_path, "same-code", "SAME CODE")
+
+
+def test_guessing_slows_the_guesser_most_and_is_forgiven():
+    now = 0.0
+    throttle = Throttle(lambda: now)
+    for _ in range(10):
+        throttle.fail("school", "ada")
+    assert (throttle.wait("school", "ada"), throttle.wait("school", "bob")) == (4, 0)
+    for guess in range(30):
+        throttle.fail("school", f"name{guess}")
+    assert (throttle.wait("school", "bob"), throttle.wait("home", "ada")) == (1, 0)
+    for address in range(100):
+        throttle.fail(str(address), "teacher")
+    assert throttle.wait("home", "bob") == 1
+    now = 61.0
+    assert throttle.wait("school", "ada") == 0
+
+
+def test_only_plain_words_about_the_terminal_reach_a_seat():
+    sent = {b"LC_ALL": b"C", b"LANG": b"en_GB.UTF-8", b"COLORTERM": b"\x1b[2J", b"PATH": b"x"}
+    assert seat_environment("../../file", sent) == {"TERM": "xterm", "LANG": "C"}
+
+
+def test_busy_seats_share_evenly_what_idle_ones_leave():
+    idle, busy = [Account() for _ in range(50)], [Account(-1) for _ in range(8)]
+    pay(idle + busy, seconds=1, cores=2)
+    assert [each.credit for each in busy] == pytest.approx([-0.8] * 8)
+
+
+def test_a_key_is_answered_at_once_but_a_flood_buys_little():
+    account, spent = Account(-0.02), 0.0
+    account.attend()
+    assert not account.overdrawn
+    for _ in range(1000):
+        account.attend()
+        spent, account.credit = spent + account.credit, 0.0
+    assert spent < 1
+
+
+async def test_a_seat_that_stops_reading_its_channel_is_given_up(monkeypatch):
+    monkeypatch.setattr(framing, "MOST_UNREAD_BYTES", 10_000)
+    received, overflows = [], []
+    channel = framing.Channel(received.append, lambda: overflows.append(True))
+    ours, theirs = socket.socketpair()
+    await asyncio.get_running_loop().connect_accepted_socket(lambda: channel, ours)
+    with theirs:
+        for piece in (b"\0\0", b"\0\2h", b"i\0\0\0\0\0\0\0\1!"):
+            channel.data_received(piece)
+        for _ in range(100):
+            channel.send(bytes(100_000))
+    assert (received, overflows) == ([b"hi", b"", b"!"], [True])
+
+
+async def test_an_oversized_message_is_not_waited_for():
+    received, overflows = [], []
+    channel = framing.Channel(received.append, lambda: overflows.append(True))
+    ours, theirs = socket.socketpair()
+    await asyncio.get_running_loop().connect_accepted_socket(lambda: channel, ours)
+    with theirs:
+        channel.data_received(b"\xff\xff\xff\xff...")
+    assert (received, overflows) == ([], [True])
