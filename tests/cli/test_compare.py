@@ -189,4 +189,4 @@ def test_bad_input_is_refused_before_any_run(
 
 def test_a_plot_without_matplotlib_says_what_to_install(cli, never_runs, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    assert "tram-tui[plot]" in cli(f"{SMALL} --plot", tmp_path / "a.png").refusal
+    assert "pip install matplotlib" in cli(f"{SMALL} --plot", tmp_path / "a.png").refusal

@@ -41,3 +41,8 @@ def test_the_user_beats_the_world_and_the_world_beats_the_global_default():
     assert recipe("sarsa").settings(load_world("cliff")).epsilon == 0.1
     assert recipe("sarsa").settings(tram).epsilon == 0.4
     assert recipe("sarsa", epsilon=0.1).settings(tram).epsilon == 0.1
+
+
+def test_a_students_agent_gets_a_number_where_the_worlds_step_size_is_a_rule():
+    dice = load_world("dice")
+    assert [recipe(algo).settings(dice).alpha for algo in ("sarsa", "own.py:Agent")] == ["1/n", 0.1]

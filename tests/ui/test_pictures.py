@@ -12,6 +12,7 @@ from tram_tui.debugger.timeline import Timeline
 from tram_tui.learning.algorithms import ALGORITHMS
 from tram_tui.learning.loop import Position
 from tram_tui.learning.settings import EXPLORATIONS
+from tram_tui.ui.draw import grid
 from tram_tui.ui.draw.canvas import Canvas
 from tram_tui.ui.draw.layout import arrange, fitted
 from tram_tui.ui.draw.look import DARK, pick_look
@@ -80,6 +81,25 @@ def test_any_size_draws_and_shows_the_agent(size, stops, at, single, ascii_only)
     assert text.isascii() or not ascii_only
     assert "?" not in text.replace("? help", "")
     assert "@" in text and "paused" in text
+
+
+@pytest.mark.parametrize("world", ["cliff", "windy-king", "four-by-three", "maze"])
+def test_drawing_like_cells_once_changes_no_cell(world, monkeypatch):
+    def pictures():
+        timeline, found = Timeline(pair_of(world=world, algos=("dyna-q", "sarsa"))), []
+        for _ in range(40):
+            timeline.advance(most_steps=37)
+            sight = Scene(Player(timeline).report(), View(inspected=1)).focused.sight
+            canvas = Canvas(3 * len(sight.world.layout.rows[0]), 7, DARK)
+            grid.draw_grid(
+                canvas.part(0, 0, 99, len(sight.world.layout.rows)), sight, sight.world.layout
+            )
+            found.append((canvas.chars, canvas.inks))
+        return found
+
+    shared = pictures()
+    monkeypatch.setattr(grid, "_likenesses", lambda _, __, window, ___: (-2 - window).tolist())
+    assert pictures() == shared
 
 
 def test_small_terminals():

@@ -122,4 +122,4 @@ def test_refusals(name, parameters, message, recwarn):
 
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
-    assert "pip install 'tram-tui[gymnasium]'" in refusal(load_world, "gym:Taxi-v4")
+    assert "pip install gymnasium" in refusal(load_world, "gym:Taxi-v4")

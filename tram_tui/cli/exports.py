@@ -25,7 +25,7 @@ def check_exports(arguments: Namespace) -> None:
     if plot and plot.suffix.lower() not in PLOT_FORMATS:
         raise InputError(f"cannot draw {plot}: end its name with {listed(PLOT_FORMATS)}")
     if plot and not find_spec("matplotlib"):
-        raise InputError("--plot needs matplotlib: pip install 'tram-tui[plot]'")
+        raise InputError("--plot needs matplotlib: pip install matplotlib")
     for path in filter(None, (csv, plot)):
         _check_writable(path)
     if csv and plot and csv.resolve() == plot.resolve():

@@ -9,10 +9,12 @@ from tram_tui.debugger.breakpoints import flags
 from tram_tui.debugger.checkpoints import Checkpoint
 from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import Change, Timeline
-from tram_tui.learning.agent import Agent, Step
+from tram_tui.learning.agent import ENDLESS, NONE, Agent, Step
+from tram_tui.learning.carrying import Carry
 from tram_tui.learning.loop import Position
 from tram_tui.learning.updates import Update, Updates
 from tram_tui.learning.watch import Watch
+from tram_tui.worlds.world import World
 
 _LONGEST_STRETCH = 5_000  # steps searched at a time
 
@@ -21,6 +23,7 @@ class Write(NamedTuple):
     at: Position
     update: Update
     step: Step  # the step during which it was made
+    world: World  # as it was then: the step's indexes are its
     values: tuple[float, ...]  # of the entries asked about, once that step was over
 
 
@@ -49,12 +52,21 @@ class Past:
         """Newest first, a stretch of the run at a time. A stretch may have none."""
         replay = Timeline(self._origin)
         replay.commands, replay.checkpoints.interval = self._commands, float("inf")
-        watch = Watch(armed=True, entries=flags(len(self.frame.agent.writes), entries))
-        stretches = list(pairwise(self._checkpoints))
+        stretches, edits = list(pairwise(self._checkpoints)), replay.reshapings(len(self._commands))
+        world, then = self.frame.world, entries
         while stretches:
             start, end = stretches.pop()
             before, after = start.frames[0], end.frames[0]
-            if _standing(before.agent, entries) == _standing(after.agent, entries):
+            if crossed := [index for index in edits if start.applied <= index < end.applied]:
+                stretches += _either_side(replay, start, end, self._commands[crossed[0]].at)
+                continue
+            if not after.world.has_shape_of(world):
+                carry = Carry.between(world, after.world)
+                places = carry.states if len(after.agent.v) else carry.pairs
+                world, then = after.world, tuple(places[list(then)].tolist())
+            if NONE in then:  # an edit made it
+                return
+            if _standing(before.agent, then) == _standing(after.agent, then):
                 continue
             replay.restore(start)
             steps = after.step.total - before.step.total
@@ -63,7 +75,17 @@ class Past:
                 stretches += [(start, middle), (middle, end)]
                 yield []
             else:
-                yield _search(replay, end.position, watch, entries)[::-1]
+                yield _search(replay, end.position, dict(zip(then, entries, strict=True)))[::-1]
+
+
+def _either_side(
+    replay: Timeline, start: Checkpoint, end: Checkpoint, edit: Position
+) -> list[tuple[Checkpoint, Checkpoint]]:
+    """An edit comes at an episode's step 0."""
+    replay.restore(start)
+    last = Position(edit.episode - 1)
+    before = _run_for(replay, last, ENDLESS) if start.position < last else start
+    return [(start, before), (_run_for(replay, edit, ENDLESS), end)]
 
 
 def _table(agent: Agent, entries: tuple[int, ...]) -> tuple[float, ...]:
@@ -80,14 +102,16 @@ def _run_for(replay: Timeline, goal: Position, steps: int) -> Checkpoint:
     return replay.checkpoint()
 
 
-def _search(
-    replay: Timeline, goal: Position, watch: Watch, entries: tuple[int, ...]
-) -> list[Write]:
-    [learner], found = replay.learners, []
+def _search(replay: Timeline, goal: Position, entries: dict[int, int]) -> list[Write]:
+    """`entries` gives today's index for each index of the time."""
+    [learner], then, found = replay.learners, tuple(entries), []
+    watch = Watch(armed=True, entries=flags(len(learner.agent.writes), then))
     while not replay.reached(goal):
         replay.advance(goal, watches=[watch])
         if replay.hits:
-            updates, values = Updates(learner.agent, learner.step), _table(learner.agent, entries)
-            step = replace(learner.step)
-            found += [Write(learner.position, each, step, values) for each in updates.to(entries)]
+            context = replace(learner.step), learner.world, _table(learner.agent, then)
+            found += [
+                Write(learner.position, each._replace(entry=entries[each.entry]), *context)
+                for each in Updates(learner.agent, learner.step).to(then)
+            ]
     return found

@@ -51,6 +51,7 @@ class Snapshot:
     histories: tuple[History, ...]  # finished episodes only
     changed_at: tuple[int, ...]  # the episodes in which the setup was changed
     samples: dict[int, tuple[Floats, ...]]  # each learner's state values after some episodes
+    future: object  # equal in two snapshots only if the episodes that both have are the same
 
 
 class Timeline:
@@ -64,6 +65,7 @@ class Timeline:
         self.hits: list[Hit] = []  # what stopped the last advance
         self.checkpoints = Checkpoints(self.checkpoint())
         self._seconds_unsaved = 0.0
+        self._future = object()
 
     @property
     def position(self) -> Position:
@@ -171,8 +173,22 @@ class Timeline:
         )
         changed_at = tuple(change.at.episode for change in self._changes())
         finished = self.finished
-        samples = {episode: each for episode, each in self.samples.items() if episode <= finished}
-        return Snapshot(self.setup, self.position, frames, histories, changed_at, samples)
+        # Values from before the world was edited say nothing of its true values now.
+        edits = self.reshapings(self.applied)
+        since = self.commands[edits[-1]].at.episode if edits else 0
+        samples = {at: each for at, each in self.samples.items() if since <= at <= finished}
+        return Snapshot(
+            self.setup, self.position, frames, histories, changed_at, samples, self._future
+        )
+
+    def reshapings(self, applied: int) -> list[int]:
+        """Which of the first commands gave the world another shape."""
+        found, world = [], self.origin.world
+        for index, command in enumerate(self.commands[:applied]):
+            if isinstance(command, Change):
+                found += [] if command.setup.world.has_shape_of(world) else [index]
+                world = command.setup.world
+        return found
 
     def _give(self, command: Command) -> None:
         """A command given in the past starts a new future."""
@@ -181,7 +197,7 @@ class Timeline:
             finished = self.finished
             self.samples = {at: each for at, each in self.samples.items() if at <= finished}
         self.commands = [*self.commands[: self.applied], command]
-        self.frontier = self.position
+        self.frontier, self._future = self.position, object()
 
     def _leave_tapes(self) -> None:
         """Before students' agents meet something new. One that cannot refuses here."""

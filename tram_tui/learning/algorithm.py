@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from tram_tui.compilable import compilable
 from tram_tui.learning.agent import Agent, Step
+from tram_tui.learning.carrying import Carry
 from tram_tui.learning.exploration import choose
 from tram_tui.learning.pseudocode import Line
 from tram_tui.learning.settings import Settings
@@ -24,6 +25,7 @@ class Outfit(NamedTuple):
     settings: Settings
     agent: Agent  # its table may not be fresh
     earlier: Any  # the same algorithm's memory before the change, or None
+    carry: Carry | None = None  # where its indexes have gone, if the world has another shape
 
 
 @compilable

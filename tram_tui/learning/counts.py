@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tram_tui.compilable import Flags, Floats, Ints, compilable
-from tram_tui.learning.agent import Agent, Step
+from tram_tui.compilable import Flags, Floats, Ints, compilable, for_interpreter
+from tram_tui.learning.agent import NONE, Agent, Step
 from tram_tui.learning.algorithm import Outfit
+from tram_tui.learning.carrying import Carry
 
 # Indexes into Counts.tally.
 RESULTS, STATES, SWEEPS, CONVERGED = range(4)
@@ -50,9 +51,25 @@ def new_counts(outfit: Outfit) -> Counts:
         seen=np.zeros(room, np.int64),
         reward_sum=np.zeros(room),
     )
-    for array, saved in zip(counts, counts_in_use(earlier) if earlier else (), strict=False):
-        array[: len(saved)] = saved
+    if earlier and outfit.carry:
+        _carry_over(earlier, counts, outfit, outfit.carry)
+    elif earlier:
+        for array, saved in zip(counts, counts_in_use(earlier), strict=True):
+            array[: len(saved)] = saved
     return counts
+
+
+def _carry_over(earlier: Counts, counts: Counts, outfit: Outfit, carry: Carry) -> None:
+    """What was seen of a cell that is gone, or that has since become an end, is forgotten."""
+    world, agent, view = outfit.world, for_interpreter(outfit.agent), for_interpreter(counts)
+    for old in np.flatnonzero((earlier.tried > 0) & (carry.pairs != NONE)).tolist():
+        pair = carry.pairs.item(old)
+        for result in earlier.results(old):
+            there, ends = carry.states.item(earlier.next_state[result]), earlier.ends.item(result)
+            if there != NONE and (ends or world.pairs(there)):
+                step = Step(state=world.pair_state.item(pair), pair=pair, next_state=there)
+                step.terminated, step.reward = ends, earlier.reward_sum.item(result)
+                count(agent, view, step, earlier.seen.item(result))
 
 
 def counts_in_use(counts: Counts) -> Counts:
@@ -70,7 +87,8 @@ def actions_tried(agent: Agent, counts: Counts, state: int) -> int:
 
 
 @compilable
-def count(agent: Agent, counts: Counts, step: Step) -> None:
+def count(agent: Agent, counts: Counts, step: Step, times: int) -> None:
+    """The step's reward is the sum over that many times."""
     result = counts.first_result[step.pair]
     while result and (
         counts.next_state[result] != step.next_state or counts.ends[result] != step.terminated
@@ -86,6 +104,6 @@ def count(agent: Agent, counts: Counts, step: Step) -> None:
         counts.first_result[step.pair] = result
         counts.next_state[result], counts.ends[result] = step.next_state, step.terminated
         counts.seen[result], counts.reward_sum[result] = 0, 0.0
-    counts.tried[step.pair] += 1
-    counts.seen[result] += 1
+    counts.tried[step.pair] += times
+    counts.seen[result] += times
     counts.reward_sum[result] += step.reward

@@ -8,6 +8,7 @@ import numpy as np
 from tram_tui.compilable import for_interpreter, map_arrays
 from tram_tui.learning.agent import ENDLESS, LEARNED, NONE, Agent, Step
 from tram_tui.learning.algorithm import Outfit
+from tram_tui.learning.carrying import Carry
 from tram_tui.learning.driving import driven_step
 from tram_tui.learning.engine import Engine, Parts
 from tram_tui.learning.equipment import new_agent
@@ -65,14 +66,19 @@ class Learner:
         return stop_reason(watch, self.agent, self.step) if watch.armed else UNSTOPPED
 
     def change(self, world: World, recipe: Recipe) -> None:
-        """Carries on with the same table under other settings, or in a world of the same shape."""
+        """Carries on with what it knows. A world of another shape needs an episode's step 0."""
         before = self.frame()
-        self._equip(
-            world,
-            recipe,
-            before.agent,
-            before.memory if recipe.algo == before.recipe.algo else None,
-        )
+        learned, carry = before.agent, None
+        if not world.has_shape_of(before.world):
+            carry = Carry.between(before.world, world)
+            learned = carry.agent(learned, new_agent(world, recipe.settings(world)))
+        memory = before.memory if recipe.algo == before.recipe.algo else None
+        self._equip(world, recipe, learned, memory, carry)
+        if self.step.number == 0:
+            start = carry.states[self.step.next_state] if carry else self.step.next_state
+            starts = world.model.start_state
+            self.step.next_state = int(start if start in starts else starts[0])
+            self.step.updates *= carry is None
         set_exploration(self.agent.knobs, self.step)
         self.algorithm.resume(self._engine.views.agent, self._engine.views.memory, self.step)
 
@@ -98,7 +104,12 @@ class Learner:
         self.step, self.stepped_with = copy(frame.step), frame.stepped_with
 
     def _equip(
-        self, world: World, recipe: Recipe, learned: Agent | None = None, memory: Any = None
+        self,
+        world: World,
+        recipe: Recipe,
+        learned: Agent | None = None,
+        memory: Any = None,
+        carry: Carry | None = None,
     ) -> None:
         settings = recipe.settings(world)
         algorithm = self.deck.algorithm() if self.deck else algorithm_for(settings)
@@ -111,7 +122,7 @@ class Learner:
         for name in LEARNED if learned else ():
             values = getattr(learned, name)
             getattr(self.agent, name)[: len(values)] = values
-        self.memory = algorithm.memory(Outfit(world, settings, self.agent, memory))
+        self.memory = algorithm.memory(Outfit(world, settings, self.agent, memory, carry))
         self._engine = Engine(algorithm, Parts(world.model, self.agent, self.memory))
 
     def _prepare(self, episodes: int) -> None:

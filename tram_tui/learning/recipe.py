@@ -70,9 +70,12 @@ class Recipe:
         return replace(self, chosen={**self.chosen, **read_all(OPTIONS, given, "a learner")})
 
     def settings(self, world: World) -> Settings:
+        defaults = dict(read_all(OPTIONS, world.defaults, world.name))
+        if self.algo not in ALGORITHMS and isinstance(defaults.get("alpha"), str):
+            del defaults["alpha"]  # a student's agent is given one number, not a rule
         return Settings.layered(
             self.algo,
-            read_all(OPTIONS, world.defaults, world.name),
+            defaults,
             _named(self.algo).defaults,
             read_all(OPTIONS, world.algorithm_defaults.get(self.algo, {}), world.name),
             dict(choice for name, choice in _IMPLIES.items() if name in self.chosen),

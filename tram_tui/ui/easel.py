@@ -22,7 +22,7 @@ class Easel(Widget):
     ALLOW_SELECT = False
 
     class Picked(Message):
-        """A state was clicked."""
+        """A state was clicked, or dragged over."""
 
         def __init__(self, state: int, owner: int | None) -> None:
             super().__init__()
@@ -31,6 +31,7 @@ class Easel(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.canvas: Canvas | None = None
+        self.key: object = None  # of the lasting painter that drew the canvas
         self._box: Box | None = None
         self.display = False
 
@@ -68,6 +69,10 @@ class Easel(Widget):
         paper = canvas.look.paper
         return Strip([Segment(text, _style(paper, ink)) for text, ink in canvas.runs(y)])
 
-    def on_click(self, event: events.Click) -> None:
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if event.button:
+            self.on_mouse_down(event)
+
+    def on_mouse_down(self, event: events.MouseEvent) -> None:
         if self.canvas and (state := self.canvas.state_at(event.x, event.y)) is not None:
             self.post_message(self.Picked(state, self.canvas.owner))

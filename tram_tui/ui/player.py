@@ -66,7 +66,7 @@ class Player:
         self._notice_until = math.inf
         self._queue: deque[Job] = deque()
         self._running: Iterator[None] | None = None
-        self._stride, self._stride_suits = 64, timeline.setup
+        self._stride, self._noted = 64, timeline.setup
 
     @property
     def busy(self) -> bool:
@@ -100,8 +100,6 @@ class Player:
         if undoable:
             self.timeline.checkpoints.thin(_UNDO_BYTES)
             self.undone.append(self.timeline)
-        if not timeline.setup.world.has_shape_of(self.timeline.setup.world):
-            self.breakpoints = replace(self.breakpoints, entering=None, taking=())
         self.timeline, self.pace = timeline, Pace(self.pace.chosen)
         self.forks_told = set()
         self.settle()
@@ -129,6 +127,7 @@ class Player:
             )
 
     def report(self) -> Report:
+        self._note_the_setup()
         moving = self.playing or self._running is not None
         speed = "flat out" if self._running else self.pace.label
         snapshot = self.timeline.snapshot()
@@ -153,6 +152,15 @@ class Player:
             yield from self.travel(Position(timeline.position.episode), watching=False)
         while not timeline.reached(THE_END) and not self._take_stride(THE_END, 1, watching):
             pass  # it stopped at the start of an episode, where a command was given
+
+    def _note_the_setup(self) -> None:
+        """What was true of the last setup may not be of this one."""
+        setup = self.timeline.setup
+        if setup is not self._noted:
+            if not setup.world.has_shape_of(self._noted.world):
+                self.breakpoints = replace(self.breakpoints, entering=None, taking=())
+                self.forks_told = set()
+            self._stride, self._noted = 64, setup
 
     def watches(self) -> list[Watch]:
         breakpoints = self.breakpoints
@@ -194,8 +202,7 @@ class Player:
     def _take_stride(self, goal: Position, most_steps: float, watching: bool) -> int:
         """Advances by as many steps as take a few milliseconds, and says how many that is."""
         timeline, began = self.timeline, self._clock()
-        if timeline.setup is not self._stride_suits:
-            self._stride, self._stride_suits = 64, timeline.setup
+        self._note_the_setup()
         episode = Position(self.breakpoints.episode or 0, 0)
         awaited = watching and not timeline.reached(episode)
         made = timeline.advance(

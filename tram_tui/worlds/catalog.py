@@ -36,7 +36,7 @@ def load_world(name: str, parameters: Mapping[str, object] = {}) -> World:
         return world
     path = Path(__file__).parent / "builtin" / f"{name}.toml" if name in BUILT_IN else Path(name)
     if path.suffix.lower() in (".txt", ".toml"):
-        return build_world(name, path.suffix.lower()[1:], _read(name, path), parameters)
+        return build_world(name, path.suffix.lower()[1:], read_text(name, path), parameters)
     raise InputError(f"there is no world {quoted(name)}: use {listed([*BUILT_IN, *OTHER_KINDS])}")
 
 
@@ -66,7 +66,7 @@ def _made_by_code(name: str, parameters: Mapping[str, object]) -> World | None:
     return python_world(name, parameters) if names_code(name) else None
 
 
-def _read(name: str, path: Path) -> str:
+def read_text(name: str, path: Path) -> str:
     try:
         with path.expanduser().open("rb") as file:
             data = file.read(MOST_BYTES + 1)

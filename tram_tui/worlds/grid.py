@@ -111,7 +111,8 @@ def grid_world(name: str, title: str, rules: str, grid: Grid) -> World:
     columns = zip(*(np.broadcast_arrays(*part) for part in parts), strict=True)
     outcomes = Outcomes(*(np.concatenate(pieces) for pieces in columns))
     model, pair_action = assemble(states, actions, outcomes, starts)
-    layout = GridLayout(grid.rows, grid.tiles, grid.wind, state_at.reshape(height, width), cell_of)
+    state_at = state_at.reshape(height, width)
+    layout = GridLayout(grid.rows, grid.tiles, grid.wind, state_at, cell_of, grid.step_reward)
     return World(
         name,
         title,

@@ -48,7 +48,7 @@ def _make(env_id: str, parameters: Mapping[str, object]) -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise InputError("Gymnasium is not installed: pip install 'tram-tui[gymnasium]'") from None
+        raise InputError("Gymnasium is not installed: pip install gymnasium") from None
     given: dict[str, Any] = keywords(parameters)
     try:
         return gymnasium.make(env_id, **given)

@@ -58,6 +58,7 @@ class GridLayout:
     wind: tuple[int, ...]  # by column; empty for none
     state_at: Ints  # by row and column; -1 where no agent can stand
     cell_of: Ints  # by state: row * width + column
+    step_reward: float = -1.0
 
 
 @dataclass(frozen=True)

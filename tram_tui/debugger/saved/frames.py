@@ -48,7 +48,7 @@ def pack_frame(frame: Frame, *, by_name: bool = False) -> SavedFrame:
     return saved
 
 
-def unpack_frame(saved: SavedFrame, blank: Frame, worlds: list[World]) -> Frame:
+def unpack_frame(saved: SavedFrame, blank: Frame) -> Frame:
     """`blank` is a new learner's frame in the same setup, which gives every shape."""
     world, step = blank.world, _unpack_step(saved.step)
     require(len(saved.luck) == LUCK_SIZE, f"luck has {len(saved.luck)} entries, not {LUCK_SIZE}")
@@ -72,7 +72,7 @@ def unpack_frame(saved: SavedFrame, blank: Frame, worlds: list[World]) -> Frame:
     if saved.stepped_with is not None:
         earlier = dict(saved.stepped_with)
         frame = replace(frame, stepped_with=unpack_settings(str(earlier.pop("algo", "")), earlier))
-    check_frame(frame, worlds)
+    check_frame(frame)
     return frame
 
 

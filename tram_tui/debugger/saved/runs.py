@@ -1,5 +1,6 @@
 """A whole timeline, to and from a saved run. Nothing is replayed."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
@@ -61,7 +62,7 @@ def pack_run(timeline: Timeline) -> SavedRun:
         frontier=At(*timeline.frontier),
         worlds=[pack_world(world) for world in worlds],
         setup=pack_setup(timeline.origin, worlds),
-        commands=[_pack_command(command, worlds) for command in timeline.commands],
+        commands=list(_pack_commands(timeline, worlds)),
         applied=timeline.applied,
         learners=[_pack_learner(timeline, index) for index in range(len(timeline.learners))],
         samples=[
@@ -74,11 +75,15 @@ def pack_run(timeline: Timeline) -> SavedRun:
     )
 
 
-def _pack_command(command: Command, worlds: list[World]) -> SavedChange | SavedMove:
-    if isinstance(command, Change):
-        return SavedChange(At(*command.at), pack_setup(command.setup, worlds))
-    world = worlds[0]
-    return SavedMove(At(*command.at), world.state_of(command.pair), world.action_of(command.pair))
+def _pack_commands(timeline: Timeline, worlds: list[World]) -> Iterator[SavedChange | SavedMove]:
+    world = timeline.origin.world
+    for command in timeline.commands:
+        if isinstance(command, Change):
+            world = command.setup.world
+            yield SavedChange(At(*command.at), pack_setup(command.setup, worlds))
+        else:
+            pair = command.pair
+            yield SavedMove(At(*command.at), world.state_of(pair), world.action_of(pair))
 
 
 def _pack_learner(timeline: Timeline, index: int) -> SavedLearner:
@@ -111,14 +116,14 @@ def unpack_run(saved: SavedRun) -> Timeline:
     worlds = [unpack_world(world) for world in saved.worlds]
     tapes = _unpack_tapes(saved, world_of(saved.setup, worlds))
     timeline = Timeline(unpack_setup(saved.setup, worlds, tapes))
-    timeline.commands = [
-        _unpack_command(each, worlds, timeline.origin.world, tapes) for each in saved.commands
-    ]
+    setups = [timeline.origin]
+    for each in saved.commands:
+        command = _unpack_command(each, worlds, setups[-1].world, tapes)
+        timeline.commands.append(command)
+        if isinstance(command, Change):
+            check_change(setups[-1], command.setup, may_reshape=command.at.step == 0 and not tapes)
+            setups.append(command.setup)
     timeline.frontier = _position(saved.frontier)
-    changes = [each for each in timeline.commands if isinstance(each, Change)]
-    setups = [timeline.origin, *(change.setup for change in changes)]
-    for before, after in pairwise(setups):
-        check_change(before, after)
     times = [each.at for each in timeline.commands]
     require(all(a <= b for a, b in pairwise([*times, timeline.frontier])), _OUT_OF_ORDER)
     in_force = [0, *accumulate(int(isinstance(each, Change)) for each in timeline.commands)]
@@ -131,7 +136,7 @@ def unpack_run(saved: SavedRun) -> Timeline:
         require(applied <= len(times), "a command is missing")
         require(len(packed) == len(timeline.learners), "the number of learners varies")
         both = zip(packed, blanks(in_force[applied]), strict=True)
-        frames = tuple(unpack_frame(frame, blank, worlds) for frame, blank in both)
+        frames = tuple(unpack_frame(frame, blank) for frame, blank in both)
         require(len({frame.step.episode for frame in frames}) == 1, "the learners are out of step")
         position = max(Position(frame.step.episode, frame.step.number) for frame in frames)
         around = [*times[:applied][-1:], position, *times[applied:][:1], timeline.frontier]
@@ -164,13 +169,13 @@ def _position(at: At) -> Position:
 
 
 def _unpack_command(
-    saved: SavedChange | SavedMove, worlds: list[World], first: World, tapes: dict[int, Tape]
+    saved: SavedChange | SavedMove, worlds: list[World], world: World, tapes: dict[int, Tape]
 ) -> Command:
     if isinstance(saved, SavedChange):
         return Change(_position(saved.at), unpack_setup(saved.setup, worlds, tapes))
-    if saved.state in first.states:
-        for pair in first.pairs(first.states.index(saved.state)):
-            if first.action_of(pair) == saved.action:
+    if saved.state in world.states:
+        for pair in world.pairs(world.states.index(saved.state)):
+            if world.action_of(pair) == saved.action:
                 return Move(_position(saved.at), pair)
     raise InputError(f"there is no move {quoted(saved.action)} in state {quoted(saved.state)}")
 
@@ -188,5 +193,7 @@ def _unpack_histories(
 
 def _unpack_sample(saved: SavedSample, timeline: Timeline) -> tuple[Floats, ...]:
     require(len(saved.values) == len(timeline.learners), "a sample lacks a learner")
-    states = len(timeline.origin.world.states)
+    changes = [each for each in timeline.commands if isinstance(each, Change)]
+    so_far = [each.setup for each in changes if each.at.episode <= saved.episode]
+    states = len([timeline.origin, *so_far][-1].world.states)
     return tuple(unpack_array(values, float, "a sample", states) for values in saved.values)

@@ -68,10 +68,11 @@ def _unpack_recipe(saved: SavedRecipe, world: World, tape: Tape | None) -> Recip
     return recipe
 
 
-def check_change(before: Setup, after: Setup) -> None:
+def check_change(before: Setup, after: Setup, *, may_reshape: bool) -> None:
     """The tables carry over a change, so they must fit both sides of it."""
     require(len(before.recipes) == len(after.recipes), "a change adds or drops a learner")
-    require(after.world.has_shape_of(before.world), "a change leads to a world of another shape")
+    fits = may_reshape or after.world.has_shape_of(before.world)
+    require(fits, "a change leads to a world of another shape")
     for settings in zip(before.settings, after.settings, strict=True):
         old, new = map(algorithm_for, settings)
         require(old is new or old.learns == new.learns == "q", "a change needs another table")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tram_tui.compilable import Flags, Ints
+from tram_tui.compilable import Ints
 from tram_tui.debugger.saved.format import LARGEST_WHOLE
 from tram_tui.debugger.saved.values import all_differ, require, within
 from tram_tui.learning.agent import NONE
@@ -19,11 +19,10 @@ from tram_tui.learning.frame import Frame
 from tram_tui.learning.loop import is_over
 from tram_tui.learning.settings import MOST_EPISODES
 from tram_tui.learning.updates import KIND_NAMES
-from tram_tui.worlds.world import EVENT_NAMES, GridLayout, World
+from tram_tui.worlds.world import EVENT_NAMES, GridLayout
 
 
-def check_frame(frame: Frame, worlds: list[World]) -> None:
-    """`worlds` are all that the run passes through."""
+def check_frame(frame: Frame) -> None:
     _check_step(frame)
     agent, updates = frame.agent, frame.updates
     require(_are_counts(agent.visits) and _are_counts(agent.writes), "a count is negative")
@@ -35,7 +34,7 @@ def check_frame(frame: Frame, worlds: list[World]) -> None:
     if tape := frame.recipe.recording:
         require(frame.step.total <= tape.steps and not frame.step.owes, "a step is off its tape")
     fits = MEMORY_CHECKS[type(frame.memory)]
-    require(fits(frame.memory, frame, worlds), f"{frame.algorithm.title}'s memory does not fit")
+    require(fits(frame.memory, frame), f"{frame.algorithm.title}'s memory does not fit")
 
 
 def _check_step(frame: Frame) -> None:
@@ -66,12 +65,12 @@ def _are_counts(values: Ints) -> bool:
     return within(values, 0, LARGEST_WHOLE)
 
 
-def _twins_fit(twins: Twins, frame: Frame, worlds: list[World]) -> bool:
+def _twins_fit(twins: Twins, frame: Frame) -> bool:
     sized = all(len(array) == frame.world.pair_count for array in twins)
     return sized and _are_counts(twins.a_writes) and _are_counts(twins.b_writes)
 
 
-def _trail_fits(trail: Trail, frame: Frame, worlds: list[World]) -> bool:
+def _trail_fits(trail: Trail, frame: Frame) -> bool:
     used = len(trail.entries)
     return (
         trail.used.tolist() == [used] == [len(trail.rewards)]
@@ -80,7 +79,7 @@ def _trail_fits(trail: Trail, frame: Frame, worlds: list[World]) -> bool:
     )
 
 
-def _traces_fit(traces: Traces, frame: Frame, worlds: list[World]) -> bool:
+def _traces_fit(traces: Traces, frame: Frame) -> bool:
     return (
         traces.used.tolist() == [len(traces.pairs)] == [len(traces.weights)]
         and within(traces.pairs, 0, frame.world.pair_count - 1)
@@ -89,7 +88,7 @@ def _traces_fit(traces: Traces, frame: Frame, worlds: list[World]) -> bool:
     )
 
 
-def _counts_fit(counts: Counts, frame: Frame, worlds: list[World]) -> bool:
+def _counts_fit(counts: Counts, frame: Frame) -> bool:
     world, size = frame.world, len(counts.next_result)
     pairs, states = world.pair_count, len(world.states)
     if [len(array) for array in counts] != [4, pairs, pairs, states, states, *[size] * 5]:
@@ -110,30 +109,18 @@ def _counts_fit(counts: Counts, frame: Frame, worlds: list[World]) -> bool:
     while len(result):
         owner[result], result = holder, counts.next_result[result]
         holder, result = holder[result > 0], result[result > 0]
-    results = _keys(owner, counts.next_state, counts.ends, states)[1:]
+    results = ((owner * states + counts.next_state) * 2 + counts.ends)[1:]
     acted_in = np.unique(world.pair_state[counts.tried > 0])
     return (
         np.array_equal(np.bincount(owner[1:], counts.seen[1:], pairs), counts.tried)
         and counts.tally[STATES] == len(acted_in)
         and np.array_equal(np.sort(counts.states[: len(acted_in)]), acted_in)
         and all_differ(results)
-        and bool(np.isin(results, np.concatenate([*map(_possible, worlds)])).all())
     )
 
 
-def _possible(world: World) -> Ints:
-    model = world.model
-    pair = np.repeat(np.arange(world.pair_count), np.diff(model.first_outcome))
-    return _keys(pair, model.next_state, model.ends, len(world.states))
-
-
-def _keys(pair: Ints, next_state: Ints, ends: Flags, states: int) -> Ints:
-    keys: Ints = (pair * states + next_state) * 2 + ends
-    return keys
-
-
-MEMORY_CHECKS: dict[type, Callable[[Any, Frame, list[World]], bool]] = {
-    tuple: lambda memory, frame, worlds: True,
+MEMORY_CHECKS: dict[type, Callable[[Any, Frame], bool]] = {
+    tuple: lambda memory, frame: True,
     Twins: _twins_fit,
     Trail: _trail_fits,
     Traces: _traces_fit,

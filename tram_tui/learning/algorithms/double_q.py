@@ -20,8 +20,10 @@ class Twins(NamedTuple):
 
 def _twins(outfit: Outfit) -> Twins:
     q, writes = outfit.agent.q, outfit.agent.writes
-    source = outfit.earlier or (q, q, writes // 2, writes // 2)
-    return Twins._make(array.copy() for array in source)
+    fresh = (q, q, writes // 2, writes // 2)
+    if outfit.earlier and outfit.carry:
+        return Twins._make(map(outfit.carry.by_pair, outfit.earlier, fresh))
+    return Twins._make(array.copy() for array in outfit.earlier or fresh)
 
 
 @compilable

@@ -42,7 +42,7 @@ def _remembered_result(agent: Agent, counts: Counts, pair: int) -> int:
 def learn(agent: Agent, counts: Counts, step: Step) -> None:
     """Q-learning on the real step, then on steps replayed from the model."""
     q_learning.learn(agent, counts, step)
-    count(agent, counts, step)
+    count(agent, counts, step, 1)
     for _ in range(agent.knobs.planning_steps):
         pair = _remembered_pair(agent, counts)
         result = _remembered_result(agent, counts, pair)

@@ -82,7 +82,7 @@ def _done_exploring(agent: Agent, step: Step) -> bool:
 @compilable
 def learn(agent: Agent, counts: Counts, step: Step) -> None:
     if step.episode <= agent.knobs.policy_until:
-        count(agent, counts, step)
+        count(agent, counts, step, 1)
         if _done_exploring(agent, step):
             _plan(agent, counts, step)
 

@@ -25,7 +25,7 @@ class Canvas:
         self.width, self.height, self.look = width, height, look
         self.chars = [[" "] * width for _ in range(height)]
         self.inks = [[""] * width for _ in range(height)]
-        self.targets: list[tuple[Box, int]] = []  # the state that a click there inspects
+        self.targets: list[tuple[int, ...]] = []  # a box, and the state that a click in it inspects
         self.owner: int | None = None  # the learner that a click focuses
         self.scrolled = ""  # which part is in sight, when a picture does not fit
         self._left = self._top = 0
@@ -58,14 +58,14 @@ class Canvas:
             self.inks[self._top + y][at:end] = [ink] * (end - at)
         return x + len(cells)
 
-    def stamp(self, box: Box, picture: "Canvas", state: int) -> None:
-        """Copies a picture into a box that lies inside this canvas. A negative state is none."""
-        x, y = self._left + box.x, self._top + box.y
-        for row in range(box.height):
-            self.chars[y + row][x : x + box.width] = picture.chars[row]
-            self.inks[y + row][x : x + box.width] = picture.inks[row]
+    def stamp(self, x: int, y: int, picture: "Canvas", state: int) -> None:
+        """Copies in a picture that fits, and that stands for a state unless that is negative."""
+        x, y, width = self._left + x, self._top + y, picture.width
+        for row in range(picture.height):
+            self.chars[y + row][x : x + width] = picture.chars[row]
+            self.inks[y + row][x : x + width] = picture.inks[row]
         if state >= 0:
-            self.targets.append((Box(x, y, box.width, box.height), state))
+            self.targets.append((x, y, width, picture.height, state))
 
     def spans(self, x: int, y: int, spans: Iterable[Span]) -> int:
         for text, ink in spans:
@@ -118,9 +118,10 @@ class Canvas:
         top_left, top_right, low_left, low_right, across, side = "┏┓┗┛━┃" if heavy else "╭╮╰╯─│"
         self.put(0, 0, top_left + across * (self.width - 2) + top_right, ink)
         self.put(0, self.height - 1, low_left + across * (self.width - 2) + low_right, ink)
-        for y in range(1, self.height - 1):
-            self.put(0, y, side, ink)
-            self.put(self.width - 1, y, side, ink)
+        side, left, right = self.look.spell(side), self._left, self._left + self.width - 1
+        for y in range(self._top + 1, self._top + self.height - 1):
+            self.chars[y][left] = self.chars[y][right] = side
+            self.inks[y][left] = self.inks[y][right] = ink
         return self.part(1, 1, self.width - 2, self.height - 2)
 
     def label(self, y: int, forms: Sequence[str], ink: str, spare: int = 0) -> int:
@@ -133,11 +134,11 @@ class Canvas:
         return len(chars) - chars.count(" ")
 
     def stands_for(self, state: int) -> None:
-        self.targets.append((Box(self._left, self._top, self.width, self.height), state))
+        self.targets.append((self._left, self._top, self.width, self.height, state))
 
     def state_at(self, x: int, y: int) -> int | None:
-        for box, state in self.targets:
-            if 0 <= x - box.x < box.width and 0 <= y - box.y < box.height:
+        for left, top, width, height, state in self.targets:
+            if 0 <= x - left < width and 0 <= y - top < height:
                 return state
         return None
 

@@ -11,7 +11,7 @@ from tram_tui.ui.draw.canvas import Canvas
 from tram_tui.ui.words.numbers import fixed, short
 
 _DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
-_ASCII_MARKS = "*o+x#%"
+_ASCII_MARKS = "*o+x#%=&$^~@"
 
 
 class Curve(NamedTuple):

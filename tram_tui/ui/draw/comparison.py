@@ -46,7 +46,8 @@ def mean_curves(
 
 def with_interval(estimate: Estimate) -> str:
     """To the place at which the interval begins to show."""
-    places = 1 if estimate.ci95 >= 0.5 else 2 if estimate.ci95 >= 0.005 else 3
+    places = 1 if estimate.ci95 >= 0.5 else 3 if 0 < estimate.ci95 < 0.005 else 2
+    places += 0 < estimate.ci95 < 0.0005
     interval = f" ± {fixed(estimate.ci95, places)}" if estimate.ci95 >= 0 else ""
     return fixed(estimate.mean, places) + interval
 
@@ -121,7 +122,10 @@ def _draw_result(canvas: Canvas, standings: Standings, index: int) -> None:
     for y, (name, value) in enumerate(facts):
         inside.spans(1, y, [(f"{name:<14}", look.faint), (value, "")])
     inside.put(1, 2, "routes", look.faint)
-    inside.part(8, 2, inside.width - 9, 2).paragraph(0, ", ".join(route_shares(summary)))
+    x, y = 8, 2
+    for share in route_shares(summary):
+        x, y = (x, y) if x + len(share) < inside.width else (8, y + 1)
+        x = inside.put(x, y, share * (y < inside.height - len(KINDS))) + 3
     for kind, name in enumerate(KINDS):
         row, notable = (
             inside.part(0, inside.height - 3 + kind, inside.width, 1),

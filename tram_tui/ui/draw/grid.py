@@ -3,8 +3,11 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from tram_tui.compilable import Ints
 from tram_tui.learning.agent import NONE
-from tram_tui.ui.draw.canvas import Box, Canvas, Span, window_start
+from tram_tui.ui.draw.canvas import Canvas, Span, window_start
 from tram_tui.ui.draw.cells import Numbers, cell_ink, number_lines, value_text
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.sight import Sight
@@ -53,14 +56,21 @@ def draw_grid(canvas: Canvas, sight: Sight, layout: GridLayout) -> None:
     row, column = divmod(layout.cell_of.item(sight.followed), columns)
     top, left = window_start(row, shown_rows, rows), window_start(column, shown_columns, columns)
     numbers = Numbers.fitting(width / shown_columns, cell_height - 1, actions, sight.layer)
-    window = layout.state_at[top : top + shown_rows, left : left + shown_columns].tolist()
-    for down, states in enumerate(window):
+    window = layout.state_at[top : top + shown_rows, left : left + shown_columns]
+    looks = _likenesses(canvas.look, sight, window, numbers)
+    spot_row, spot_column = divmod(sight.step.spot, columns)
+    if 0 <= spot_row - top < shown_rows and 0 <= spot_column - left < shown_columns:
+        looks[spot_row - top][spot_column - left] = "landed on"
+    alike: dict[object, Canvas] = {}
+    for down, states in enumerate(window.tolist()):
+        symbols = layout.rows[top + down]
         for across, state in enumerate(states):
-            box = Box(
-                edges[across], down * cell_height, edges[across + 1] - edges[across], cell_height
-            )
-            cell = _cell(canvas.look, sight, layout, top + down, left + across, state, numbers)
-            canvas.stamp(box, _drawn(cell, box.width, box.height, canvas.look), state)
+            x, end = edges[across], edges[across + 1]
+            key = symbols[left + across], looks[down][across], end - x
+            if key not in alike:
+                cell = _cell(canvas.look, sight, layout, top + down, left + across, state, numbers)
+                alike[key] = _drawn(cell, end - x, cell_height, canvas.look)
+            canvas.stamp(x, down * cell_height, alike[key], state)
     for across, wind in enumerate(layout.wind[left : left + shown_columns]):
         gauge = canvas.part(edges[across], canvas.height - 1, edges[across + 1] - edges[across], 1)
         if wind:
@@ -69,6 +79,25 @@ def draw_grid(canvas: Canvas, sight: Sight, layout: GridLayout) -> None:
         canvas.scrolled = (
             f"rows {top}-{top + shown_rows - 1}, columns {left}-{left + shown_columns - 1}"
         )
+
+
+def _likenesses(look: Look, sight: Sight, window: Ints, numbers: Numbers) -> list[list[object]]:
+    """Cells of one tile that get the same number here look the same, and are drawn only once."""
+    layer, first_pair = sight.layer, sight.world.model.first_pair
+    likeness = -2 - window  # like no other, unless no state is there
+    if not numbers.rows and numbers.digits < 5 and layer.foremost == "arrow":
+        actions = np.arange(sight.world.most_actions)
+        pairs = (first_pair[window][..., None] + actions).clip(max=len(layer.scores) - 1)
+        scores = layer.scores[pairs]
+        best = (scores == scores.max(axis=2, keepdims=True)) @ (1 << actions)
+        shade = np.where(
+            layer.known[window], 1 + (sight.heat[window] * len(look.shades)).astype(int), 0
+        )
+        marked = [*sight.on_route, *sight.touched, sight.step.next_state, sight.inspected or 0]
+        plain = (window != NONE) & ~np.isin(window, marked)
+        likeness = np.where(plain, shade << len(actions) | best, likeness)
+    found: list[list[object]] = likeness.tolist()
+    return found
 
 
 def _cell(

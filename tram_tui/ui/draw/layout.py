@@ -11,7 +11,7 @@ from tram_tui.ui.draw.narration import draw_narration
 from tram_tui.ui.draw.pane import draw_pane, text_rows
 from tram_tui.ui.draw.panels import FULL_SIZE, Panel, in_a_row
 from tram_tui.ui.draw.picture import picture_height
-from tram_tui.ui.draw.progress import draw_progress
+from tram_tui.ui.draw.progress import progress_painter
 from tram_tui.ui.scene import Scene
 from tram_tui.ui.view import View
 from tram_tui.worlds.world import GridLayout
@@ -64,7 +64,7 @@ def arrange(scene: Scene, width: int, height: int) -> list[Panel]:
 def _lower_panels(scene: Scene, box: Box) -> list[Panel]:
     playing = scene.report.playing
     ledgers = [partial(draw_ledger, subject=each, playing=playing) for each in scene.subjects]
-    chart, own = partial(draw_progress, scene=scene), ledgers[scene.view.focus]
+    chart, own = progress_painter(scene), ledgers[scene.view.focus]
     if walk := scene.report.walk:
         code = partial(draw_code, scene=scene, walk=walk)
         side = max(_PANEL_WIDTH + 2, box.width // 3)

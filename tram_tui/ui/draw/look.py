@@ -156,7 +156,7 @@ _STAND_INS = {
 ONE_FOR_ONE = {ord(char): plain for plain, chars in _STAND_INS.items() for char in chars}
 _WORDS = {" → ": " -> ", " ← ": " <- ", " · ": " | ", "·)": ".)", "·": "*", "∞": "inf"}
 _WORDS |= {"ε": "eps", "α": "alpha", "γ": "gamma", "λ": "lambda", "τ": "tau", "δ": "delta"}
-_WORDS |= {"π": "pi", "Σ": "sum", "√": "sqrt", "₀": "0"}
+_WORDS |= {"π": "pi", "Σ": "sum", "√": "sqrt", "₀": "0", "⁻⁹": "^-9"}
 
 
 def ascii_cells(text: str) -> str:

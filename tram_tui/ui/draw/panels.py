@@ -1,6 +1,7 @@
 """A panel is a place on the screen and what draws there."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from tram_tui.ui.draw.canvas import Box, Canvas
@@ -15,6 +16,17 @@ Painter: TypeAlias = Callable[[Canvas], None]
 class Panel(NamedTuple):
     box: Box
     draw: Painter
+
+
+@dataclass(frozen=True)
+class Lasting:
+    """A painter that need not paint again while its key stays equal."""
+
+    paint: Painter
+    key: object
+
+    def __call__(self, canvas: Canvas) -> None:
+        self.paint(canvas)
 
 
 def in_a_row(box: Box, painters: Sequence[Painter], shares: Sequence[int] = ()) -> list[Panel]:

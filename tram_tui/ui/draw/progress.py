@@ -1,11 +1,14 @@
 """The chart of how the learners have done, episode by episode."""
 
+from functools import partial
+
 import numpy as np
 
 from tram_tui.compilable import Floats
 from tram_tui.exact.worth import rms_error
 from tram_tui.ui.draw.canvas import Canvas
 from tram_tui.ui.draw.chart import Curve, draw_chart, smoothed
+from tram_tui.ui.draw.panels import Lasting, Painter
 from tram_tui.ui.scene import Scene
 from tram_tui.ui.subject import Subject
 from tram_tui.ui.words.exact import SOLVING
@@ -25,7 +28,17 @@ _TERMS = (
 )
 
 
-def draw_progress(canvas: Canvas, scene: Scene) -> None:
+def progress_painter(scene: Scene) -> Painter:
+    """Only the error changes within an episode."""
+    paint, snapshot, view = partial(_draw_progress, scene=scene), scene.report.snapshot, scene.view
+    episodes = [len(history.returns) for history in snapshot.histories]
+    key = snapshot.future, snapshot.changed_at, episodes, view.chart, view.by_steps, view.focus
+    if view.chart == "error":
+        return paint
+    return Lasting(paint, key)
+
+
+def _draw_progress(canvas: Canvas, scene: Scene) -> None:
     look, view = canvas.look, scene.view
     inside = canvas.border(look.frame)
     episodes = max(len(subject.history.returns) for subject in scene.subjects)

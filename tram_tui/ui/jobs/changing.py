@@ -11,6 +11,7 @@ from tram_tui.learning.loop import Position
 from tram_tui.ui.player import Player
 from tram_tui.ui.words import notices
 from tram_tui.ui.words.numbers import counted
+from tram_tui.worlds.world import World
 
 BURST_EPISODES = 20
 NEW_FUTURE = "A new future starts here."
@@ -58,6 +59,22 @@ def apply(player: Player, setup: Setup) -> None:
     elif setup != before:
         opening = _change(player, setup)
         player.say(opening + notices.changed(before, setup, timeline.snapshot().frames))
+
+
+def edit_world(player: Player, world: World, keep: bool) -> Iterator[None]:
+    """The edit comes between episodes, so that no agent is left standing in a wall."""
+    timeline = player.timeline
+    player.settle()
+    if not keep or any(each.algorithm.opaque for each in timeline.learners):
+        replace_run(player, Timeline(timeline.setup.in_world(world)), world.rules)
+        return
+    if timeline.position.step:
+        yield from player.travel(Position(timeline.position.episode + 1, 0), watching=False)
+    opening = _change(player, timeline.setup.in_world(world))
+    player.say(
+        f"{opening}The world has changed from this episode on. The learners keep what they know, "
+        "and have not been told: play, and watch them find out."
+    )
 
 
 def _change(player: Player, setup: Setup) -> str:

@@ -68,7 +68,7 @@ class ForkDialog(WritesDialog):
                         " ▸"[write is parting]
                         + label(name, 12)
                         + label(world.action_of(write.update.entry), 6)
-                        + write_line(past.frame, write),
+                        + write_line(write),
                     )
                     for write in writes
                 ]

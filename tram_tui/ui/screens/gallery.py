@@ -8,7 +8,7 @@ from textual.screen import Screen
 
 from tram_tui.ui.draw.canvas import Canvas
 from tram_tui.ui.draw.look import Look
-from tram_tui.ui.draw.panels import LEAST_SIZE, MOST_PANELS, Panel, too_small
+from tram_tui.ui.draw.panels import LEAST_SIZE, MOST_PANELS, Lasting, Panel, too_small
 from tram_tui.ui.easel import Easel
 from tram_tui.ui.terminal import TerminalApp
 
@@ -52,9 +52,13 @@ class Gallery(Screen[None]):
         fits = width >= LEAST_SIZE[0] and height >= LEAST_SIZE[1]
         panels = self.panels(width, height) if fits else [too_small(width, height)]
         for easel, panel in zip(self._easels, panels, strict=False):
-            canvas = Canvas(panel.box.width, panel.box.height, self.look)
-            panel.draw(canvas)
+            key = (
+                (panel.box, self.look, panel.draw.key) if isinstance(panel.draw, Lasting) else None
+            )
             easel.place(panel.box)
-            easel.show(canvas)
+            if key is None or key != easel.key:
+                canvas, easel.key = Canvas(panel.box.width, panel.box.height, self.look), key
+                panel.draw(canvas)
+                easel.show(canvas)
         for easel in self._easels[len(panels) :]:
             easel.place(None)

@@ -15,18 +15,8 @@ from tram_tui.ui.draw.look import Look
 
 FOLDER = Path(__file__).parents[2] / "manual"
 PAGES = (
-    "keys",
-    "screen",
-    "debugger",
-    "methods",
-    "settings",
-    "worlds",
-    "exact",
-    "agents",
-    "saving",
-    "compare",
-    "commands",
-    "performance",
+    *("keys", "screen", "lessons", "debugger", "methods", "settings", "worlds", "exact", "agents"),
+    *("saving", "compare", "classroom", "commands", "glossary", "performance", "architecture"),
 )
 
 

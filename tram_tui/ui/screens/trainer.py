@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
 
@@ -13,18 +13,23 @@ from tram_tui.ui.inspector import ARROW_KEYS, neighbour
 from tram_tui.ui.jobs import changing, driving, moving
 from tram_tui.ui.keys import KEYS
 from tram_tui.ui.player import Job, Player
-from tram_tui.ui.screens.debugging import Debugging
+from tram_tui.ui.screens.teaching import Teaching
 from tram_tui.ui.view import CHARTS, OVERLAYS
 from tram_tui.worlds.world import GridLayout, World
 
+if TYPE_CHECKING:
+    from tram_tui.worlds.draft import Draft
 
-class Trainer(Debugging):
+
+class Trainer(Teaching):
     # Priority bindings run in the order typed, even when one of them opens a dialog.
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(key.keys, key.action, key.description, priority=True) for key in KEYS),
         *(Binding(way, f"arrow('{way}')", priority=True) for way in ARROW_KEYS),
         *(Binding(str((at + 1) % 10), f"digit({at})", priority=True) for at in range(10)),
     ]
+
+    _drafts: "tuple[World, list[Draft]] | None" = None  # edits not yet applied, and to what
 
     def command(self, action: str) -> Callable[[], Awaitable[bool]]:
         return partial(self.app.run_action, action, self)
@@ -83,6 +88,7 @@ class Trainer(Debugging):
             self.ask(partial(driving.move, choice=at))
         else:
             self.look_at()
+            self.predict(at)
 
     def action_overlay(self, by: int) -> None:
         now = self.view.overlay
@@ -131,6 +137,21 @@ class Trainer(Debugging):
         policy = settings.policy if settings.policy in policy_names(world) else "random"
         self.ask(Player.pause)
         await self.app.push_screen(Planner(world, settings.gamma, policy, self.look))
+
+    async def action_edit_world(self) -> None:
+        from tram_tui.ui.screens.editor import Editor
+        from tram_tui.worlds.draft import Draft, is_editable
+
+        self.let_run(Player.pause if self.report.playing else moving.dismiss)
+        await self.catch_up()
+        world = self.scene.world
+        if not self._drafts or self._drafts[0] is not world:
+            self._drafts = world, [Draft.of(world)]
+
+        def apply(edited: World) -> None:
+            self.ask(partial(changing.edit_world, world=edited, keep=is_editable(world)))
+
+        await self.app.push_screen(Editor(self._drafts[1], apply, self.look, self.MAY_USE_FILES))
 
     async def action_help(self) -> None:
         from tram_tui.ui.screens.manual import Manual

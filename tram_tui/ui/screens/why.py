@@ -67,7 +67,7 @@ class Why(WritesDialog):
             )
             self._search = search if more else None
             self._writes += found
-            self.add([(write.at, write_line(self._past.frame, write)) for write in found])
+            self.add([(write.at, write_line(write)) for write in found])
             self._describe(self._past)
         self._searching = False
 

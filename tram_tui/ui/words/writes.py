@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from tram_tui.debugger.provenance import Write
-from tram_tui.learning.frame import Frame
 from tram_tui.learning.updates import DIRECT, KIND_NAMES
 from tram_tui.ui.sight import decimals_for
 from tram_tui.ui.words.numbers import fixed, short
@@ -15,8 +14,8 @@ _BARS, _ASCII_BARS = "▁▂▃▄▅▆▇█", "_.-=+*#@"
 WRITE_HEADER = f"{'episode':>7}{'step':>6}{'target':>9}{'old':>9}{'new':>9}  cause"
 
 
-def write_line(frame: Frame, write: Write) -> str:
-    update, step, world = write.update, write.step, frame.world
+def write_line(write: Write) -> str:
+    update, step, world = write.update, write.step, write.world
     numbers = "".join(
         f"{fixed(value, decimals_for(world), 8):>9}"
         for value in (update.target, update.old, update.new)

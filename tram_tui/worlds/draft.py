@@ -1,0 +1,119 @@
+"""A grid being edited: each edit gives a new draft, and a draft is an ordinary world file."""
+
+import json
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tram_tui.errors import InputError
+from tram_tui.options import Values
+from tram_tui.worlds.catalog import build_world
+from tram_tui.worlds.grid import MOVES, TILES, Grid
+from tram_tui.worlds.world import GridLayout, Tile, World
+
+LONGEST_SIDE = 300
+_BLANK = Grid(("." * 7 + "G", *["." * 8] * 3, "S" + "." * 7))
+_EDITED = " (edited)"
+
+
+@dataclass(frozen=True)
+class Draft:
+    title: str = "New grid"
+    grid: Grid = _BLANK
+    defaults: dict[str, Values] = field(default_factory=dict)  # by the name of their TOML table
+
+    @classmethod
+    def of(cls, world: World) -> "Draft":
+        """A blank one, for a world that is not a map."""
+        layout = world.layout
+        if not is_editable(world) or not isinstance(layout, GridLayout):
+            return cls()
+        moves, slip = len(MOVES.keys() & set(world.actions)), float(world.parameters["slip"])
+        grid = Grid(layout.rows, layout.tiles, layout.step_reward, slip, moves, layout.wind)
+        tables = {f"defaults.{algo}": each for algo, each in world.algorithm_defaults.items()}
+        title = world.title.removesuffix(_EDITED)[:50] + _EDITED
+        return cls(title, grid, {"defaults": world.defaults, **tables})
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return len(self.grid.rows), len(self.grid.rows[0])
+
+    def painted(self, row: int, column: int, symbol: str) -> "Draft":
+        rows = list(self.grid.rows)
+        rows[row] = rows[row][:column] + symbol + rows[row][column + 1 :]
+        return self.having(rows=tuple(rows))
+
+    def resized(self, height: int, width: int) -> "Draft":
+        """It grows or shrinks at the bottom and the right, so every cell keeps its name."""
+        rows = [row[:width].ljust(width, ".") for row in [*self.grid.rows, *[""] * height][:height]]
+        wind = (*self.grid.wind, *[0] * width)[:width]
+        return self.having(rows=tuple(rows), wind=wind if any(wind) else ())
+
+    def paying(self, symbol: str, reward: float | None) -> "Draft":
+        tile = self.grid.tiles[symbol]._replace(reward=reward)
+        return self.having(tiles={**self.grid.tiles, symbol: tile})
+
+    def having(self, **changes: object) -> "Draft":
+        return replace(self, grid=self.grid._replace(**changes))  # type: ignore[arg-type]
+
+    def text(self) -> str:
+        grid = self.grid
+        top = {"name": self.title, "step_reward": grid.step_reward, "slip": grid.slip}
+        top |= {"moves": grid.moves} | ({"wind": list(grid.wind)} if grid.wind else {})
+        drawn = "\n".join(_toml(" ".join(row))[1:-1] for row in grid.rows)
+        tables = {
+            f"tiles.{_toml(symbol)}": _keys_of(tile, TILES.get(symbol, Tile()), grid.step_reward)
+            for symbol, tile in grid.tiles.items()
+            if tile != TILES.get(symbol)
+        }
+        tables |= {name: dict(table) for name, table in self.defaults.items() if table}
+        parts = [f'{_assignments(top)}map = """\n{drawn}\n"""\n']
+        return "\n".join(
+            parts + [f"[{name}]\n{_assignments(each)}" for name, each in tables.items()]
+        )
+
+    def world(self) -> World:
+        """Raises InputError, with the cause, if it is no world to learn in."""
+        used = [self.grid.tiles[symbol] for symbol in set("".join(self.grid.rows))]
+        if not any(tile.start for tile in used):
+            raise InputError("There is no start: paint one with s.")
+        if not any(tile.end or tile.exit is not None for tile in used):
+            raise InputError("There is no goal or hole, so no episode could end: paint one with g.")
+        world = build_world(self.title, "toml", self.text())
+        for start in world.model.start_state[~_can_end(world)[world.model.start_state]][:1]:
+            raise InputError(f"No goal can be reached from the start at {world.states[start]}.")
+        return world
+
+
+def is_editable(world: World) -> bool:
+    return isinstance(world.layout, GridLayout) and world.source is not None
+
+
+def _can_end(world: World) -> np.ndarray:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import breadth_first_order
+
+    model, end = world.model, len(world.states)
+    here = np.repeat(world.pair_state, np.diff(model.first_outcome))
+    there = np.where(model.ends, end, model.next_state)
+    backwards = coo_array((np.ones(len(here)), (there, here)), shape=(end + 1, end + 1)).tocsr()
+    return np.isin(np.arange(end), breadth_first_order(backwards, end, return_predecessors=False))
+
+
+def _keys_of(tile: Tile, built_in: Tile, step_reward: float) -> dict[str, object]:
+    keys = {
+        key: value
+        for key, value, usual in zip(Tile._fields, tile, built_in, strict=True)
+        if value is not None and (value is not False or usual)
+    }
+    # A file cannot say "no reward of its own" of a tile that has one built in.
+    return keys | ({"reward": step_reward} if tile.reward is None and built_in.reward else {})
+
+
+def _assignments(table: dict[str, object]) -> str:
+    return "".join(f"{key} = {_toml(value)}\n" for key, value in table.items())
+
+
+def _toml(value: object) -> str:
+    """JSON's strings, numbers and lists are TOML's too."""
+    return json.dumps(value, ensure_ascii=False)
