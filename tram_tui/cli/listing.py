@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from tram_tui.cli.output import print_json
 from tram_tui.experiments.figures import FIGURES
 from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.lessons.names import BUILT_IN as LESSONS
 from tram_tui.worlds.catalog import BUILT_IN
 
 
@@ -17,7 +18,7 @@ def run(arguments: Namespace) -> int:
         "worlds": list(BUILT_IN),
         "algorithms": list(ALGORITHMS),
         "figures": list(FIGURES),
-        "lessons": [],
+        "lessons": list(LESSONS),
     }
     if arguments.json:
         print_json(names)

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tram_tui.cli.arguments import add_learners, add_world, given, recipe_from, world_from
 from tram_tui.debugger.setup import Setup
@@ -11,17 +12,24 @@ from tram_tui.learning.settings import OPTIONS, SHARED
 from tram_tui.ui.capabilities import has_terminal, speaks_unicode
 from tram_tui.worlds.catalog import WORLD_OPTIONS
 
+if TYPE_CHECKING:
+    from tram_tui.lessons.lesson import Lesson
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_world(parser, optional=True)
     add_learners(parser, required=False)
     parser.add_argument("--open", metavar="RUN", type=Path, help="carry on from a saved run")
+    parser.add_argument("--lesson", metavar="NAME", help="a lesson: built in, or a .toml file")
     parser.add_argument("--ascii", action="store_true", help="draw with ASCII characters only")
     parser.add_argument("--theme", choices=["dark", "light"], default="dark")
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.open:
+    lesson = None if arguments.lesson is None else _lesson(arguments)
+    if lesson:
+        timeline, single = Timeline(lesson.pages[0].run.setup), False
+    elif arguments.open:
         timeline, single = _opened(arguments)
     else:
         timeline, single = Timeline(setup_from(arguments)), len(arguments.algo or ()) == 1
@@ -37,6 +45,8 @@ def run(arguments: Namespace) -> int:
         light=arguments.theme == "light",
         ascii_only=arguments.ascii or not speaks_unicode(),
     )
+    if lesson:
+        app.trainer.start_lesson(lesson)
     del timeline  # a student's agent runs for as long as its timeline is held
     app.run()
     return app.return_code or 0
@@ -46,13 +56,24 @@ def _opened(arguments: Namespace) -> tuple[Timeline, bool]:
     """A saved run, and whether it had one learner."""
     from tram_tui.debugger.saved.files import as_pair, open_run
 
-    flags = [name for name in ("algo", "param") if getattr(arguments, name)]
+    _refuse_a_setup(arguments, "a saved run")
+    timeline = open_run(arguments.open)
+    return as_pair(timeline), len(timeline.learners) == 1
+
+
+def _lesson(arguments: Namespace) -> "Lesson":
+    from tram_tui.lessons.catalog import load_lesson
+
+    _refuse_a_setup(arguments, "a lesson", "open")
+    return load_lesson(arguments.lesson)
+
+
+def _refuse_a_setup(arguments: Namespace, owner: str, *others: str) -> None:
+    flags = [name for name in ("algo", "param", *others) if getattr(arguments, name)]
     flags += given(arguments, (*WORLD_OPTIONS, *OPTIONS))
     if arguments.world is not None or flags:
         extra = f"--{flags[0]}" if arguments.world is None else quoted(arguments.world)
-        raise InputError(f"a saved run has its own world, learners and settings: leave out {extra}")
-    timeline = open_run(arguments.open)
-    return as_pair(timeline), len(timeline.learners) == 1
+        raise InputError(f"{owner} has its own world, learners and settings: leave out {extra}")
 
 
 def setup_from(arguments: Namespace) -> Setup:

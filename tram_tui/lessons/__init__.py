@@ -1,0 +1,1 @@
+"""Guided lessons: their file format, and playing one without any screen."""

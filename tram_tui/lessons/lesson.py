@@ -1,0 +1,89 @@
+"""What a lesson is, once its file has been read and checked."""
+
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from tram_tui.debugger.setup import Setup
+from tram_tui.learning.loop import Position
+from tram_tui.lessons.quantities import Quantity
+from tram_tui.options import Values
+
+# Words, and the quantities whose values go between them.
+Text: TypeAlias = tuple[str | Quantity, ...]
+
+RELATIONS: dict[str, Callable[[float, float], bool]] = {
+    "=": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+}
+OVERLAYS = ("policy", "value", "Q", "visits", "exact", "aim", "error", "inside")
+CHARTS = ("return", "length", "error", "ε")
+
+
+class Question(NamedTuple):
+    """It names no quantity, so it can be put to a class without the run."""
+
+    prompt: str
+    choices: tuple[str, ...]
+    answer: int  # an index into the choices
+
+
+class Claim(NamedTuple):
+    left: Quantity | float
+    relation: str
+    right: Quantity | float
+    within: float  # how far apart the sides of an = may be
+
+    def holds(self, left: float, right: float) -> bool:
+        close = self.relation == "=" and abs(left - right) <= self.within
+        return close or RELATIONS[self.relation](left, right)
+
+
+class Run(NamedTuple):
+    setup: Setup  # always of two learners, as the trainer needs
+    labels: tuple[str, ...]  # of the learners on show
+    first_page: int
+
+
+@dataclass(frozen=True)
+class Page:
+    """Its actions happen in the order of these fields, and then its text is filled in."""
+
+    run: Run
+    change: Values = field(default_factory=dict)
+    goal: Position | None = None
+    drive: tuple[str, ...] = ()
+    seeds: int = 1
+    plot: Quantity | None = None
+    overlay: str = "policy"
+    chart: str = ""  # with none, the table has the place beside the text
+    inspect: int | None = None
+    focus: int = 0
+    text: Text = ()
+    claims: tuple[Claim, ...] = ()
+    question: Question | None = None
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        sides = [side for claim in self.claims for side in (claim.left, claim.right)]
+        return [each for each in (*self.text, *sides) if isinstance(each, Quantity)]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str  # as typed: a built-in name or a path
+    title: str
+    summary: str
+    pages: tuple[Page, ...]
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return tuple(page.question for page in self.pages if page.question)
+
+
+def changed(setup: Setup, settings: Mapping[str, object]) -> Setup:
+    return Setup(setup.world, tuple(recipe.choosing(settings) for recipe in setup.recipes))

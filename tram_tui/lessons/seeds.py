@@ -1,0 +1,85 @@
+"""A page's run on many seeds. It is done in small pieces on one thread, and waits for no compiler.
+
+`experiments` measures returns and routes, while a page may ask for any entry of a table.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tram_tui.compilable import Floats
+from tram_tui.learning.learner import Learner
+from tram_tui.learning.loop import Position, has_reached
+from tram_tui.lessons.lesson import Page
+from tram_tui.lessons.measures import Seen
+from tram_tui.lessons.quantities import OVER_SEEDS, SEEDS, Quantity
+
+STRIDE = 1000  # steps between two chances to stop
+_POINTS, _POINTS_ALONE = 20, 100
+
+
+class Plot(NamedTuple):
+    name: str
+    seeds: int
+    episodes: Floats
+    labels: tuple[str, ...]
+    means: Floats  # by learner and point
+    bands: Floats  # half of each 95% interval
+
+
+class Seeds:
+    def __init__(self, page: Page) -> None:
+        assert page.goal and page.plot
+        self._page, self._plotted = page, page.plot
+        points = np.linspace(1, page.goal.episode, _POINTS if page.seeds > 1 else _POINTS_ALONE)
+        self._episodes: list[int] = np.unique(points.round().astype(int)).tolist()
+        self._wanted = {each for each in page.quantities if each.over_seeds and each != SEEDS}
+        self._curves: list[list[list[float]]] = []
+        self._values: list[dict[Quantity, float]] = []
+        self._steps = 0
+
+    @property
+    def done(self) -> int:
+        return len(self._curves)
+
+    def run(self, most_steps: float) -> Iterator[None]:
+        """Carries on from the last whole seed. None begins after that many steps."""
+        run = self._page.run
+        while self.done < self._page.seeds and self._steps < most_steps:
+            seed, steps = run.setup.settings[0].seed + self.done, 0
+            curves: list[list[float]] = []
+            values: dict[Quantity, float] = {}
+            for index, recipe in enumerate(run.setup.recipes[: len(run.labels)]):
+                learner = Learner(run.setup.world, recipe.choosing({"seed": seed % 2**53}))
+                curves.append([])
+                for since, episode in zip([0, *self._episodes], self._episodes, strict=False):
+                    while not has_reached(learner.step, Position(episode)):
+                        learner.run(Position(episode), STRIDE)
+                        yield
+                    curves[-1].append(self._point(learner, since, episode))
+                seen, steps = Seen(learner.frame(), learner.history), steps + learner.step.total
+                values |= {each: each.read(seen) for each in self._wanted if each.learner == index}
+            self._curves.append(curves)
+            self._values.append(values)
+            self._steps += steps
+
+    @np.errstate(all="ignore")
+    def value(self, quantity: Quantity) -> float:
+        if quantity == SEEDS:
+            return self.done
+        return OVER_SEEDS[quantity.over_seeds](np.array([row[quantity] for row in self._values]))
+
+    @np.errstate(all="ignore")
+    def plot(self) -> Plot:
+        curves, name = np.array(self._curves), self._plotted.written.removeprefix("1.")
+        bands = 1.96 * curves.std(axis=0) / np.sqrt(max(self.done - 1, 1))
+        episodes = np.array(self._episodes, float)
+        return Plot(name, self.done, episodes, self._page.run.labels, curves.mean(axis=0), bands)
+
+    def _point(self, learner: Learner, since: int, episode: int) -> float:
+        history = learner.history
+        if self._plotted.measure in ("return", "length"):  # no episode between points is wasted
+            values = history.returns if self._plotted.measure == "return" else history.lengths
+            return float(values[since:episode].mean())
+        return self._plotted.read(Seen(learner.frame(), history))

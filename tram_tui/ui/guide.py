@@ -1,0 +1,111 @@
+"""A learner's way through a lesson. Its methods are jobs, so keys act in the order typed."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tram_tui.lessons.lesson import Lesson, Page
+from tram_tui.lessons.script import Script, Telling
+from tram_tui.lessons.seeds import Plot
+from tram_tui.ui.player import Player
+
+_FRUGAL_STEPS = 600_000  # for a page's seeds, on a machine that a class shares
+
+
+class Card(NamedTuple):
+    """What the screen shows of the lesson."""
+
+    lesson: Lesson
+    number: int  # from 1
+    turn: int  # counts every time that a page is opened, even the same one
+    telling: Telling | None  # None while the run is on its way
+    plot: Plot | None
+    verdict: str  # on the prediction of the page before
+    chosen: int | None
+    on_script: bool
+
+    @property
+    def page(self) -> Page:
+        return self.lesson.pages[self.number - 1]
+
+
+class Guide:
+    def __init__(self, lesson: Lesson, frugal: bool = False) -> None:
+        self._script = Script(lesson, _FRUGAL_STEPS if frugal else math.inf)
+        self._chosen: dict[int, int] = {}  # by page
+        self._turn = 0
+        self._under_way = self._over = False
+
+    def card(self, player: Player) -> Card | None:
+        script = self._script
+        if self._over or not self._turn:
+            return None
+        return Card(
+            script.lesson,
+            script.index + 1,
+            self._turn,
+            script.telling,
+            script.plot,
+            self._verdict(),
+            self._chosen.get(script.index),
+            self._under_way or self._is_at_its_moment(player),
+        )
+
+    def go_on(self, player: Player, hidden_in: int | None = None) -> Iterator[None] | None:
+        """To the next page; or back to this one, if it was left or its turn was out of sight."""
+        script = self._script
+        if self._over:
+            return None
+        if hidden_in == self._turn or not self._is_at_its_moment(player):
+            return self._open(player, script.index)
+        if script.index + 1 < len(script.lesson.pages):
+            return self._open(player, script.index + 1)
+        self._over = True
+        player.say(f"That is the end of the lesson. {self._score()}The run is yours; l has more.")
+        return None
+
+    def go_back(self, player: Player) -> Iterator[None] | None:
+        return None if self._over else self._open(player, max(self._script.index - 1, 0))
+
+    def choose(self, player: Player, choice: int) -> None:
+        question = self._script.page.question
+        if question and choice < len(question.choices) and self._is_at_its_moment(player):
+            self._chosen[self._script.index] = choice
+
+    def leave(self, player: Player) -> None:
+        self._over = True
+        player.say("You have left the lesson, and the run is yours. l has the lessons.")
+
+    def _is_at_its_moment(self, player: Player) -> bool:
+        script = self._script
+        return bool(script.telling) and script.describes(player.timeline) and not player.playing
+
+    def _open(self, player: Player, index: int) -> Iterator[None]:
+        script = self._script
+        # Only the learner's own runs are kept for undo, so turning pages never pushes one out.
+        own = not script.describes(player.timeline)
+        timeline = script.turn_to(index, player.timeline)
+        if timeline is not player.timeline:
+            player.restart(timeline, undoable=own)
+        player.settle()
+        self._turn, self._under_way = self._turn + 1, True
+        try:
+            yield from script.play()
+        finally:
+            self._under_way = False
+
+    def _verdict(self) -> str:
+        script = self._script
+        question = script.lesson.pages[script.index - 1].question if script.index else None
+        if not question or not script.telling or script.telling.failed:
+            return ""
+        chosen, right = self._chosen.get(script.index - 1), question.choices[question.answer]
+        opening = "Yes" if chosen == question.answer else "The answer"
+        if chosen not in (None, question.answer):
+            opening = "Not so. The answer"
+        return f"{opening}: {right.rstrip('.')}."
+
+    def _score(self) -> str:
+        asked = [(self._script.lesson.pages[at].question, c) for at, c in self._chosen.items()]
+        right = sum(question.answer == choice for question, choice in asked if question)
+        return f"You predicted {right} of {len(asked)}. " if asked else ""

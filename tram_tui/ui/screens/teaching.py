@@ -1,0 +1,108 @@
+"""The keys of a lesson. Nothing of lessons is imported until one is wanted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import Binding, BindingType
+
+from tram_tui.ui.draw.panels import Panel
+from tram_tui.ui.player import Report
+from tram_tui.ui.screens.debugging import Debugging
+
+if TYPE_CHECKING:
+    from tram_tui.lessons.lesson import Lesson
+    from tram_tui.ui.guide import Card, Guide
+
+
+class Teaching(Debugging):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "next_page", priority=True),
+        Binding("backspace", "previous_page", priority=True),
+        Binding("L", "leave_lesson", priority=True),
+    ]
+    MAY_USE_FILES = True
+
+    card: "Card | None" = None
+    _guide: "Guide | None" = None
+    _dealt: "tuple[Report, Card | None] | None" = None
+    _lines_read = 0  # of a page that is too long for the terminal
+    _lines_shown: int | None = None  # how many are in sight, while more follow
+    _hidden_in: int | None = None  # the card's turn, while the trainer has its place
+
+    def extra_lessons(self) -> Sequence["Lesson"]:
+        """For a subclass: what the picker offers after the built-in ones."""
+        return ()
+
+    def start_lesson(self, lesson: "Lesson") -> None:
+        from tram_tui.ui.guide import Guide
+
+        self._guide = Guide(lesson, frugal=not self.MAY_USE_FILES)
+        self.card = self._hidden_in = self._lines_shown = None
+        self.let_run(self._guide.go_on)
+
+    async def action_lessons(self) -> None:
+        from tram_tui.ui.screens.lesson_picker import LessonPicker
+
+        def picked(lesson: "Lesson | None") -> None:
+            if lesson:
+                self.start_lesson(lesson)
+
+        current = self.card.lesson.name if self.card else ""
+        picker = LessonPicker(current, self.look, self.extra_lessons(), self.MAY_USE_FILES)
+        await self.app.push_screen(picker, picked)
+
+    def action_next_page(self) -> None:
+        if self._lines_shown:
+            self._lines_read += self._lines_shown
+            self._lines_shown = None
+            self.look_at()
+        elif self._guide:
+            self.ask(partial(self._guide.go_on, hidden_in=self._hidden_in))
+
+    def action_previous_page(self) -> None:
+        if self._guide:
+            self.ask(self._guide.go_back)
+
+    def action_leave_lesson(self) -> None:
+        if self._guide and self.card:
+            self.ask(self._guide.leave)
+
+    def predict(self, choice: int) -> None:
+        if self._guide and self._hidden_in is None:
+            self.ask(partial(self._guide.choose, choice=choice))
+
+    def panels(self, width: int, height: int) -> list[Panel]:
+        panels, self._hidden_in, self._lines_shown = super().panels(width, height), None, None
+        if not self.card:
+            return panels
+        from tram_tui.ui.draw.lesson_layout import arrange_lesson
+
+        placing = arrange_lesson(panels, self.scene, self.card, self.look, self._lines_read)
+        self._hidden_in = self.card.turn if placing.hidden else None
+        self._lines_shown = placing.lines_shown
+        return placing.panels
+
+    def _work(self) -> Report:
+        report = super()._work()
+        self._dealt = report, self._guide.card(self.player) if self._guide else None
+        return report
+
+    def _show(self, throttled: bool = True) -> None:
+        # A card is shown only with the report that it was made beside.
+        if self._dealt and self._dealt[0] is self.report:
+            before, self.card = self.card, self._dealt[1]
+            if self.card and not (before and before.turn == self.card.turn):
+                page, self._lines_read = self.card.page, 0
+                self.view = replace(
+                    self.view,
+                    focus=page.focus,
+                    single=len(page.run.labels) == 1,
+                    inspected=page.inspect,
+                    driving=False,
+                    overlay=page.overlay,
+                    chart=page.chart or "return",
+                    by_steps=False,
+                )
+        super()._show(throttled)
