@@ -1,5 +1,6 @@
 """Makes room for a lesson's page among the trainer's panels."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -8,13 +9,16 @@ from tram_tui.ui.draw.ledger import draw_ledger
 from tram_tui.ui.draw.lesson import draw_lesson_keys, draw_page, draw_plot, page_lines
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.narration import draw_narration
+from tram_tui.ui.draw.pane import text_rows
 from tram_tui.ui.draw.panels import Painter, Panel, in_a_row
+from tram_tui.ui.draw.picture import picture_height
 from tram_tui.ui.draw.progress import progress_painter
 from tram_tui.ui.guide import Card
 from tram_tui.ui.scene import Scene
 
 _SIDE_WIDTH, _LEAST_PAGE_WIDTH, _WIDEST_PAGE = 36, 44, 72
 _LEAST_SIDE_ROWS, _ROOMY_ROWS = 6, 18
+_PAGE_ROWS_UNDER_A_PLOT = 9
 
 
 class Placing(NamedTuple):
@@ -39,32 +43,50 @@ def arrange_lesson(
     if hidden:
         return Placing([*(each for each in trainer if each.box.y != bottom), keys], hidden=True)
 
-    sides = _sides(scene, card)
-    if roomy and scene.report.notice:
-        notice = partial(draw_narration, scene=scene, has_table=True)
-        panes, top = [*panes, Panel(Box(0, top, width, 2), notice)], top + 2
-    elif not roomy and card.plot and card.page.seeds > 1:
+    stage = Box(0, 1, width, bottom - 1)
+    for own, above, beside in _arrangements(stage, panes, scene, card, look, roomy):
+        lines = page_lines(card, own.width, look)
+        if len(lines) + 2 <= own.height:
+            page = Panel(own, partial(draw_page, card=card, lines=lines))
+            rest = own._replace(x=own.width, width=width - own.width)
+            return Placing(
+                [status, keys, *above, page, *(in_a_row(rest, beside) if beside else ())]
+            )
+    lines, rows = page_lines(card, width, look), stage.height - 2
+    lines = lines[min(read, len(lines) - 1) :] if len(lines) > rows else lines
+    page = Panel(stage, partial(draw_page, card=card, lines=lines))
+    return Placing([status, keys, page], lines_shown=rows if len(lines) > rows else None)
+
+
+def _arrangements(
+    stage: Box, panes: list[Panel], scene: Scene, card: Card, look: Look, roomy: bool
+) -> Iterator[tuple[Box, list[Panel], list[Painter]]]:
+    """The page's box, with what goes above it and beside it. The best comes first."""
+    width, page, sides = stage.width, card.page, _sides(scene, card)
+
+    def below(rows: int, width: int) -> Box:
+        return Box(0, 1 + rows, width, stage.height - rows)
+
+    if card.plot and page.seeds > 1 and not roomy:
         # One seed's panes would only distract from the many, and the chart needs their room.
-        top = bottom - max(len(page_lines(card, width, look)) + 2, 9)
-        panes, sides = [Panel(Box(0, 1, width, top - 1), sides[0])], []
-        top = top if top > _LEAST_SIDE_ROWS else bottom
-    box = Box(0, top, width, bottom - top)
-    own = min(_WIDEST_PAGE, max(width // 2, _LEAST_PAGE_WIDTH))
-    for own_width in (own, width - _SIDE_WIDTH, width):
-        beside = bool(sides) and width - own_width >= _SIDE_WIDTH and box.height >= _LEAST_SIDE_ROWS
-        if (own_width != width and not beside) or own_width < min(width, _LEAST_PAGE_WIDTH):
-            continue
-        lines = page_lines(card, own_width, look)
-        if len(lines) + 2 <= box.height:
-            page = Panel(box._replace(width=own_width), partial(draw_page, card=card, lines=lines))
-            rest = box._replace(x=own_width, width=width - own_width)
-            count = beside * max(1, rest.width // (_SIDE_WIDTH + 6) if not card.plot else 1)
-            return Placing([status, keys, *panes, page, *in_a_row(rest, sides[:count])])
-    box, lines = Box(0, 1, width, bottom - 1), page_lines(card, width, look)
-    lines = lines[min(read, len(lines) - 1) :] if len(lines) > box.height - 2 else lines
-    page = Panel(box, partial(draw_page, card=card, lines=lines))
-    more = len(lines) > box.height - 2
-    return Placing([status, keys, page], lines_shown=box.height - 2 if more else None)
+        rows = stage.height - max(len(page_lines(card, width, look)) + 2, _PAGE_ROWS_UNDER_A_PLOT)
+        if rows >= _LEAST_SIDE_ROWS:
+            yield below(rows, width), [Panel(stage._replace(height=rows), sides[0])], []
+    usual = panes[0].box.height
+    least = picture_height(scene.world, panes[0].box.width - 2, 0, usual)
+    least += max(map(text_rows, scene.shown)) + 2
+    widths = [min(_WIDEST_PAGE, max(width // 2, _LEAST_PAGE_WIDTH)), width - _SIDE_WIDTH]
+    wants_a_side = roomy or page.inspect is not None or page.chart or page.plot
+    widths = [own for own in widths if wants_a_side and _LEAST_PAGE_WIDTH <= own <= widths[1]]
+    for own in [*widths, width]:
+        for rows in range(usual, min(least, usual) - 1, -1):
+            above = [Panel(pane.box._replace(height=rows), pane.draw) for pane in panes]
+            if roomy and scene.report.notice:
+                notice = partial(draw_narration, scene=scene, has_table=True)
+                above, rows = [*above, Panel(Box(0, 1 + rows, width, 2), notice)], rows + 2
+            count = max(1, (width - own) // (_SIDE_WIDTH + 6)) * (own < width)
+            if not count or stage.height - rows >= _LEAST_SIDE_ROWS:
+                yield below(rows, own), above, sides[:count]
 
 
 def _is_hidden(scene: Scene, card: Card, roomy: bool) -> bool:
