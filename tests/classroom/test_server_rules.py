@@ -163,3 +163,9 @@ async def test_an_oversized_message_is_not_waited_for():
     with theirs:
         channel.data_received(b"\xff\xff\xff\xff...")
     assert (received, overflows) == ([], [True])
+
+
+def test_a_seat_cannot_hoard_what_it_was_given_to_start():
+    new, old = Account(), Account()
+    pay([old], seconds=10, cores=2)
+    assert old.credit < new.credit / 5

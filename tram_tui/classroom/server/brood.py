@@ -106,12 +106,12 @@ class Brood:
         told = [child.told_at for child in self._children.values() if child.told_at is not None]
         turns = 2 * self._cores - sum(now - at < _TURN_SECONDS for at in told)
         for child in self._children.values():
-            if child.told_at is not None:
-                if now - child.told_at > _GRACE_SECONDS:
-                    child.signal(signal.SIGKILL)
-            elif child.leaving and turns > 0:
+            if child.leaving and child.told_at is None and turns > 0:
                 child.told_at, turns = now, turns - 1
-                child.signal(signal.SIGTERM)
+            if child.told_at is not None:
+                # Again and again: a seat ignores it before its app is up, and during its last save.
+                late = now - child.told_at > _GRACE_SECONDS
+                child.signal(signal.SIGKILL if late else signal.SIGTERM)
 
     def _reap(self) -> Iterator[Ended]:
         while self._children:

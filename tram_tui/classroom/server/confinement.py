@@ -2,7 +2,6 @@
 
 import os
 import resource
-import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,8 +16,6 @@ _KEPT = ("TRAM_TUI_INTERPRET", "OPENBLAS_NUM_THREADS")
 def confine(terminal: int, environment: Mapping[str, str], *, privileged: bool) -> None:
     # A group and not a session: where Linux schedules by session, the seats then weigh as one.
     os.setpgid(0, 0)
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        signal.signal(number, signal.SIG_DFL)
     # New streams: the server's know their files to be pipes or logs, in its own encoding.
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         os.dup2(terminal, number)

@@ -4,6 +4,7 @@ It is forked before the server reads its key and its register, so no seat has th
 When the server goes, however it goes, the nursery has every seat save and end.
 """
 
+import ctypes
 import gc
 import os
 import select
@@ -27,6 +28,8 @@ from tram_tui.classroom.server.orders import Ended, Order, Start, line
 from tram_tui.errors import InputError
 
 _ORDERS: msgspec.json.Decoder[Order] = msgspec.json.Decoder(Order)
+_YOUNG_OBJECTS = 5_000  # a lone app lets far more garbage lie, to start sooner
+_M_ARENA_MAX = -8
 
 
 @contextmanager
@@ -48,7 +51,7 @@ def nursery(syllabus: Syllabus) -> Iterator[socket.socket]:
 def _live(server: socket.socket, syllabus: Syllabus) -> NoReturn:
     status = 1
     try:
-        # A signal to the whole group or service is the server's to act on.
+        # A signal to the whole group or service is the server's to act on. Seats inherit this.
         os.setsid()
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             signal.signal(number, signal.SIG_IGN)
@@ -70,11 +73,13 @@ def _live(server: socket.socket, syllabus: Syllabus) -> NoReturn:
 
 
 def _warm_up(syllabus: Syllabus) -> None:
-    os.environ["TRAM_TUI_INTERPRET"] = "1"
+    with suppress(AttributeError):  # glibc would give each of a seat's threads a heap of its own
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     from tram_tui.classroom.seat.main import preload
 
     preload(syllabus)
     gc.collect()
+    gc.set_threshold(_YOUNG_OBJECTS)
     gc.freeze()  # or a seat's first collection would copy every shared page
 
 

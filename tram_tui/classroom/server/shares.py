@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 # All in seconds of CPU.
-_OPENING = 1.5  # enough to open a saved run and draw it
+_OPENING = 1.0  # enough to open a saved run and draw it; what is not spent soon lapses
 _SAVINGS = 0.1
 _ANSWER = 0.12  # what a key makes sure of
 _MOST_FAVOURS, _FAVOURS_A_SECOND = 0.6, 0.2  # so that holding a key down buys little
@@ -41,5 +41,7 @@ def pay(accounts: Collection[Account], seconds: float, cores: int, taken: float 
         share = min(pool / (len(accounts) - served), seconds)
         given = max(0.0, min(_SAVINGS - account.credit, share))
         account.credit += given
+        if account.credit > _ANSWER:
+            account.credit = max(account.credit - seconds / 2, _ANSWER)
         pool -= given
         account.favours = min(account.favours + _FAVOURS_A_SECOND * seconds, _MOST_FAVOURS)
