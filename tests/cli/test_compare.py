@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import tram_tui
-from tram_tui.cli.spreadsheet import write_csv
 from tram_tui.experiments.comparison import Comparison
+from tram_tui.spreadsheet import write_csv
 
 SMALL = "compare tram --algo sarsa --runs 3 --episodes 5"
 STARTERS = Path(tram_tui.__file__).parent / "starters"

@@ -10,7 +10,6 @@ from tram_tui.cli.batches import THREADS, Result, add_running, count_from, run_e
 from tram_tui.cli.charts import comparison_charts
 from tram_tui.cli.exports import add_exports, check_exports
 from tram_tui.cli.output import print_json
-from tram_tui.cli.spreadsheet import Cell, write_csv
 from tram_tui.cli.stopping import stoppable
 from tram_tui.cli.sweeps import Entry, Sweeps, assignments, entries_of, read_sweeps
 from tram_tui.errors import InputError, printable
@@ -19,6 +18,7 @@ from tram_tui.learning.batch import METRICS
 from tram_tui.learning.recipe import algorithm_for, settings_in_use
 from tram_tui.learning.settings import OPTIONS, Settings
 from tram_tui.options import Option, Values, one_of
+from tram_tui.spreadsheet import Cell, write_csv
 from tram_tui.worlds.catalog import WORLD_OPTIONS
 from tram_tui.worlds.world import World
 

@@ -12,13 +12,13 @@ from tram_tui.cli.output import print_json
 from tram_tui.cli.page import Page
 from tram_tui.cli.readings import Found, figure_chart, read_off
 from tram_tui.cli.result_text import add_means, caption, effort, settings_in_words
-from tram_tui.cli.spreadsheet import write_csv
 from tram_tui.cli.stopping import stoppable
 from tram_tui.cli.sweeps import Entry, entries_of
 from tram_tui.experiments.comparison import RUNS, Entrant
 from tram_tui.experiments.figures import FIGURES, Figure, load_figure
 from tram_tui.learning.recipe import Recipe
 from tram_tui.options import written
+from tram_tui.spreadsheet import write_csv
 from tram_tui.ui.draw.comparison import with_interval
 from tram_tui.ui.words.numbers import short
 from tram_tui.worlds.catalog import load_world

@@ -16,7 +16,6 @@ from textual.theme import BUILTIN_THEMES, Theme
 
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.ui.draw.look import Look, ascii_cells, pick_look
-from tram_tui.ui.keys import KEYS
 from tram_tui.ui.screens.trainer import Trainer
 from tram_tui.ui.terminal import TerminalApp
 
@@ -67,7 +66,10 @@ class TrainerApp(TerminalApp):
         self.animation_level = "none"
         self._light, self._ascii_only = light, ascii_only
         self._ascii_filters = [AsciiOnly()] if ascii_only else []
-        self.trainer = Trainer(timeline, self._wear_look(), single)
+        self.trainer = self.make_trainer(timeline, self._wear_look(), single)
+
+    def make_trainer(self, timeline: Timeline, look: Look, single: bool) -> Trainer:
+        return Trainer(timeline, look, single)
 
     def get_default_screen(self) -> Screen[Any]:
         return self.trainer
@@ -78,7 +80,7 @@ class TrainerApp(TerminalApp):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         # Textual's own commands are left out: one of them writes a file.
         if screen is self.trainer:
-            for key in KEYS:
+            for key in self.trainer.palette:
                 action = self.trainer.command(key.action)
                 yield SystemCommand(f"{key.description}  ({key.shown})", "", action)
 

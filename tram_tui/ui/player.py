@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from tram_tui.debugger.breakpoints import Breakpoints
+from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import THE_END, Snapshot, Timeline
 from tram_tui.errors import InputError
 from tram_tui.learning.loop import Position, is_over
@@ -78,6 +79,9 @@ class Player:
 
     def ask(self, job: Job) -> None:
         self._queue.append(job)
+
+    def admit(self, setup: Setup) -> None:
+        """Raises InputError for a setup that may not run here. Any may, unless overridden."""
 
     def pause(self) -> None:
         """As a job, this also gives up a long job ahead of it, and whatever waits between."""

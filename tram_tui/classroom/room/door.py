@@ -12,6 +12,9 @@ class Door(Protocol):
     def names(self) -> Iterable[str]:
         """Every student who has joined, here or not, spelt as `Room.join` is given them."""
 
+    def saved_run(self, name: str) -> bytes:
+        """The student's run as last saved, or nothing."""
+
     def remove(self, name: str) -> None: ...
 
     def reset_code(self, name: str) -> str:

@@ -1,9 +1,16 @@
-"""The room."""
+"""The room: it hears every seat, and takes orders from the teacher's alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import msgspec
+from msgspec.structs import replace
+
+from tram_tui.classroom.room import messages as said
+from tram_tui.classroom.room.ballot import Ballot
 from tram_tui.classroom.room.door import TEACHER, Door
+from tram_tui.classroom.room.projector import Projector
+from tram_tui.classroom.room.register import Register
 
 __all__ = ["TEACHER", "Door", "Room"]
 
@@ -13,14 +20,160 @@ class Room:
 
     def __init__(self, door: Door, state_dir: Path) -> None:
         self._door = door
+        self._seats: dict[str, Callable[[bytes], None]] = {}
+        self._register = Register(state_dir / "results.json")
+        self._projector = Projector(self._seats, door.saved_run)
+        self._ballot = Ballot()
+        self._handouts: list[tuple[said.Handout, set[str]]] = []  # and who has had each
+        self._playing: dict[str, int] = {}  # the size of crowd that each was last told
 
-    def join(self, name: str, send: Callable[[bytes], None]) -> None: ...
+    def join(self, name: str, send: Callable[[bytes], None]) -> None:
+        self._seats[name] = send
+        self._playing.pop(name, None)
+        self._projector.forget(name)
+        if name == TEACHER:
+            self._tell_overview(with_students=True)
+        else:
+            self._tell_of(name)
+            self._hand_out()
+        self._projector.rewire()
+        if self._ballot.question:
+            self._tell_poll([name])
 
-    def leave(self, name: str) -> None: ...
+    def leave(self, name: str) -> None:
+        if self._seats.pop(name, None) is None:
+            return
+        self._playing.pop(name, None)
+        self._projector.forget(name)
+        if name == TEACHER:  # or the class would be stuck, with nobody to release it
+            self._projector.on_show = ""
+        elif name in self._names():
+            self._tell_of(name)
+        self._projector.rewire()
+        self._tell_crowd()
 
-    def receive(self, name: str, payload: bytes) -> None: ...
+    def receive(self, name: str, payload: bytes) -> None:
+        if name not in self._seats:
+            return
+        try:
+            message = said.from_seat.decode(payload)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return
+        if isinstance(message, said.Picture):
+            self._projector.relay(name, payload, message.is_whole)
+        elif isinstance(message, said.Status):
+            self._note(name, message)
+        elif isinstance(message, said.Vote):
+            if name != TEACHER and self._ballot.cast(name, message):
+                self._tell_poll([name, TEACHER])
+        elif name == TEACHER:
+            self._obey(message)
 
     def results_csv(self) -> str:
-        return "name\n"
+        return self._register.csv(self._names())
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        self._register.close()
+
+    def _obey(self, order: said.Order) -> None:
+        match order:
+            case said.Show(name, run) if name in ("", TEACHER, *self._names()):
+                was_leading, self._projector.on_show = self._projector.on_show == TEACHER, name
+                self._projector.rewire(run if was_leading else b"")
+                self._tell_overview()
+            case said.Watch(name) if name in ("", *self._names()):
+                self._projector.watched = name
+                self._projector.rewire()
+            case said.Handout(kind):
+                earlier = [each for each in self._handouts if each[0].kind != kind]
+                self._handouts = [*earlier, (order, {TEACHER})]
+                self._hand_out()
+            case said.PauseAll():
+                self._tell([name for name in self._seats if name != TEACHER], order)
+            case said.Question() | said.EndPoll():
+                question = order if isinstance(order, said.Question) else None
+                self._ballot = Ballot(self._ballot.number + 1, question)
+                self._tell_poll(self._seats)
+            case said.Reveal(right):
+                self._reveal(right)
+            case said.Remove(name) if name in self._names():
+                self._remove(name)
+            case said.ResetCode(name) if name in self._names():
+                self._tell([TEACHER], said.NewCode(name, self._door.reset_code(name)))
+            case said.SetDoor(is_open):
+                self._door.is_open = is_open
+                self._tell_overview()
+
+    def _note(self, name: str, status: said.Status) -> None:
+        if status.playing:
+            self._playing.setdefault(name, 0)
+        else:
+            self._playing.pop(name, None)
+        self._tell_crowd()
+        if name != TEACHER:
+            self._register.note(replace(self._register[name], status=status))
+            self._tell_of(name)
+
+    def _reveal(self, right: int | None) -> None:
+        ballot = self._ballot
+        if not ballot.question or ballot.revealed:
+            return
+        if right in range(len(ballot.question.choices)):
+            ballot.question = replace(ballot.question, right=right)
+        ballot.revealed = True
+        if (right := ballot.question.right) is not None:
+            for name, vote in ballot.votes.items():
+                was = self._register[name]
+                marked = replace(was, asked=was.asked + 1, right=was.right + (vote == right))
+                self._register.note(marked)
+        self._tell_poll(self._seats)
+
+    def _remove(self, name: str) -> None:
+        projector = self._projector
+        if projector.on_show == name:
+            projector.on_show = ""
+        if projector.watched == name:
+            projector.watched = ""
+        self._door.remove(name)
+        self.leave(name)
+        self._register.forget(name)
+        projector.rewire()
+        if self._ballot.votes.pop(name, None) is not None:
+            self._tell_poll([TEACHER])
+        self._tell_overview(with_students=True)
+
+    def _hand_out(self) -> None:
+        """Latecomers get what they missed, and nobody gets anything twice."""
+        for handout, served in self._handouts:
+            self._tell(self._seats.keys() - served, handout)
+            served.update(self._seats)
+
+    def _tell_crowd(self) -> None:
+        size = sum(1 + self._projector.audience(name) for name in self._playing)
+        for name, told in list(self._playing.items()):
+            if abs(size - told) > told / 4:  # or each of sixty would hear of every other
+                self._playing[name] = size
+                self._tell([name], said.Crowd(size))
+
+    def _tell_poll(self, names: Iterable[str]) -> None:
+        for name in list(names):
+            self._tell([name], self._ballot.as_seen_by(name))
+
+    def _tell_overview(self, with_students: bool = False) -> None:
+        students = list(map(self._student, self._names())) if with_students else None
+        self._tell([TEACHER], said.Overview(self._door.is_open, self._projector.on_show, students))
+
+    def _tell_of(self, name: str) -> None:
+        self._tell([TEACHER], self._student(name))
+
+    def _tell(self, names: Iterable[str], message: said.FromRoom) -> None:
+        if sends := [self._seats[name] for name in names if name in self._seats]:
+            payload = said.encode(message)
+            for send in sends:
+                send(payload)
+
+    def _student(self, name: str) -> said.Student:
+        return replace(self._register[name], is_here=name in self._seats)
+
+    def _names(self) -> list[str]:
+        return sorted(set(self._door.names()) - {TEACHER}, key=str.casefold)

@@ -1,26 +1,79 @@
-"""A seat's way in."""
+"""A seat's way in: `preload` once in the warm parent, then `run_seat` in each fork of it."""
 
+import os
+import pkgutil
 import socket
+import sys
+import threading
+from importlib import import_module
+from pathlib import Path
 
+from tram_tui.classroom.room.keeper import set_aside
+from tram_tui.classroom.seat.app import CRASHED, SeatApp
+from tram_tui.classroom.seat.channel import Channel
+from tram_tui.classroom.seat.offer import Offer, load_offer
+from tram_tui.classroom.seat.student import StudentApp
+from tram_tui.classroom.seat.teacher import TeacherApp
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
-from tram_tui.debugger.setup import Setup
+from tram_tui.debugger.saved.files import as_pair, open_run
 from tram_tui.debugger.timeline import Timeline
-from tram_tui.learning.recipe import Recipe
-from tram_tui.ui.app import TrainerApp
-from tram_tui.worlds.catalog import load_world
+from tram_tui.errors import InputError
+from tram_tui.ui.capabilities import speaks_unicode
+
+_PACKAGES = ("tram_tui.ui", "tram_tui.exact", "tram_tui.learning", "tram_tui.lessons")
+_LIBRARIES = ("scipy.sparse.csgraph", "scipy.sparse.linalg", "textual.command", "numpy.ma")
+_SET_ASIDE = "Your saved run would not open, so this is a new one. The teacher has the old file."
+
+_offers: list[tuple[Syllabus, Offer]] = []
 
 
 def preload(syllabus: Syllabus) -> None:
     """Raises InputError if something in the syllabus cannot be offered."""
-    load_world(syllabus.world, syllabus.parameters)
+    # Compiled code would cost each seat 100 MB, and compiling starts other programs.
+    os.environ["TRAM_TUI_INTERPRET"] = "1"
+    _offer(syllabus)
+    for name in _LIBRARIES:
+        import_module(name)
+    for package in map(import_module, _PACKAGES):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
 
 
 def run_seat(ticket: Ticket, channel: socket.socket) -> int:
-    syllabus = ticket.syllabus
-    recipes = tuple(Recipe(each.algo, each.chosen) for each in syllabus.learners)
-    app = TrainerApp(Timeline(Setup(load_world(syllabus.world, syllabus.parameters), recipes)))
+    threading.excepthook = lambda _: None  # a traceback would show the server's paths
     try:
-        app.run()
-    except SystemExit:
-        pass
-    return app.return_code or 0
+        app = seat_app(ticket, channel, ascii_only=not speaks_unicode())
+        try:
+            app.run()
+        finally:
+            app.save()
+    except SystemExit as ending:
+        return ending.code if isinstance(ending.code, int) else 1
+    except Exception:
+        print(CRASHED, file=sys.stderr)
+        return 1
+    return 0
+
+
+def seat_app(ticket: Ticket, channel: socket.socket, ascii_only: bool = False) -> SeatApp:
+    offer, path = _offer(ticket.syllabus), Path(ticket.save_path)
+    timeline, unopened = None, False
+    if path.exists():
+        try:
+            timeline = as_pair(open_run(path))
+        except InputError:
+            set_aside(path)
+            unopened = True
+    opening = offer.opening if ticket.is_teacher else offer.opening_for(ticket.name)
+    kind = TeacherApp if ticket.is_teacher else StudentApp
+    app = kind(timeline or Timeline(opening), ticket, offer, Channel(channel), ascii_only)
+    if unopened:
+        app.trainer.player.say(_SET_ASIDE, is_error=True)
+        app.trainer.report = app.trainer.player.report()
+    return app
+
+
+def _offer(syllabus: Syllabus) -> Offer:
+    if not _offers or _offers[0][0] != syllabus:
+        _offers[:] = [(syllabus, load_offer(syllabus))]
+    return _offers[0][1]

@@ -40,7 +40,10 @@ def open_run(path: Path) -> Timeline:
 
 
 def encode_run(timeline: Timeline) -> bytes:
-    run = pack_run(timeline)
+    return encode_packed(pack_run(timeline))
+
+
+def encode_packed(run: SavedRun) -> bytes:
     run.checksum = "0" * 64  # so that the draft is as long as the file
     draft = msgspec.json.encode(run) + b"\n"
     _require_small(len(draft), "the run")

@@ -52,6 +52,7 @@ def set_breakpoints(player: Player, breakpoints: Breakpoints) -> None:
 def apply(player: Player, setup: Setup) -> None:
     """Changes the run where its tables can be kept, and restarts it where they cannot."""
     timeline, before = player.timeline, player.timeline.setup
+    player.admit(setup)
     if reason := before.why_reset(setup):
         elsewhere = setup.world.name != before.world.name
         said = setup.world.rules if elsewhere else notices.restarted(reason)
@@ -65,6 +66,7 @@ def edit_world(player: Player, world: World, keep: bool) -> Iterator[None]:
     """The edit comes between episodes, so that no agent is left standing in a wall."""
     timeline = player.timeline
     player.settle()
+    player.admit(timeline.setup.in_world(world))
     if not keep or any(each.algorithm.opaque for each in timeline.learners):
         replace_run(player, Timeline(timeline.setup.in_world(world)), world.rules)
         return
@@ -79,6 +81,7 @@ def edit_world(player: Player, world: World, keep: bool) -> Iterator[None]:
 
 def _change(player: Player, setup: Setup) -> str:
     """Returns how a notice of it should open."""
+    player.admit(setup)
     in_the_past, player.walk = player.timeline.in_the_past, None
     player.timeline.change(setup)
     return f"{NEW_FUTURE} " if in_the_past else ""

@@ -15,7 +15,6 @@ from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.panels import Panel
 from tram_tui.ui.screens.gallery import Gallery
 
-_FEWEST_RUNS, _MOST_RUNS = 10, 100_000
 _FRAME_SECONDS = 0.15
 
 
@@ -30,13 +29,15 @@ class Comparing(Gallery):
         Binding("down", "choose(0, 1)", priority=True),
         Binding("left,right,tab", "choose(1, 0)", priority=True),
     ]
+    fewest_runs, first_runs, most_runs = 10, DEFAULT_RUNS, 100_000
+    threads: int | None = None
 
     def __init__(self, setup: Setup, open_seed: Callable[[int, int], None], look: Look) -> None:
         """`open_seed` is given a learner and a seed."""
         super().__init__(look)
         self._setup, self._open_seed = setup, open_seed
         title, blank = setup.world.title, [None] * len(setup.names)
-        self._standings = Standings(title, setup.names, blank, DEFAULT_RUNS, "starting", True)
+        self._standings = Standings(title, setup.names, blank, self.first_runs, "starting", True)
         self._comparison: Comparison | None = None
 
     def panels(self, width: int, height: int) -> list[Panel]:
@@ -51,7 +52,7 @@ class Comparing(Gallery):
 
     def action_scale(self, factor: float) -> None:
         self.on_unmount()
-        runs = min(max(round(self._standings.runs * factor), _FEWEST_RUNS), _MOST_RUNS)
+        runs = min(max(round(self._standings.runs * factor), self.fewest_runs), self.most_runs)
         self._show(runs=runs, running=True)
         self.run_worker(self._compare(runs), exclusive=True)
 
@@ -78,7 +79,8 @@ class Comparing(Gallery):
     async def _compare(self, runs: int) -> None:
         entrants = tuple(map(Entrant, self._setup.names, self._setup.recipes))
         try:
-            comparison = self._comparison = Comparison(Trial(self._setup.world, entrants, runs))
+            trial = Trial(self._setup.world, entrants, runs)
+            comparison = self._comparison = Comparison(trial, self.threads)
             waiting = "compiling, this first time only" if comparison.must_compile else "running"
             work = asyncio.ensure_future(
                 in_background(lambda: all(each is None for each in comparison.run()))

@@ -1,5 +1,6 @@
 """The debugger's keys: going back, stopping, asking why, driving, saving."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -8,11 +9,13 @@ from textual.message import Message
 from tram_tui.debugger.breakpoints import Breakpoints
 from tram_tui.debugger.forks import Fork
 from tram_tui.debugger.provenance import Past
+from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.errors import printable
 from tram_tui.learning.loop import Position
 from tram_tui.ui.jobs import changing, driving, moving
 from tram_tui.ui.player import Job, Player
+from tram_tui.ui.screens.gallery import Gallery
 from tram_tui.ui.screens.stage import Stage
 
 
@@ -91,9 +94,12 @@ class Debugging(Stage):
         past = self.consult(lambda timeline: Past(timeline, subject.index))
         await self.open(Why(subject.name, past, entries, entry, self.look), _going)
 
-    async def action_compare(self) -> None:
+    def comparing(self, setup: Setup, open_seed: Callable[[int, int], None]) -> Gallery:
         from tram_tui.ui.screens.comparing import Comparing
 
+        return Comparing(setup, open_seed, self.look)
+
+    async def action_compare(self) -> None:
         self.ask(Player.pause if self.report.playing else moving.dismiss)
         await self.catch_up()
         setup = self.report.snapshot.setup.fresh()
@@ -102,7 +108,7 @@ class Debugging(Stage):
             self.look_at(focus=learner, inspected=None)
             self.let_run(partial(changing.open_seed, seed=seed))
 
-        await self.app.push_screen(Comparing(setup, open_seed, self.look))
+        await self.app.push_screen(self.comparing(setup, open_seed))
 
     async def action_save(self) -> None:
         from tram_tui.debugger.saved.files import save_run

@@ -15,7 +15,7 @@ class LessonPicker(Picker[Lesson]):
     def __init__(self, current: str, look: Look, extra: Sequence[Lesson], paths: bool) -> None:
         self._extra = {f"extra-{at}": each for at, each in enumerate(extra, 1)}
         self._paths = paths
-        self.NAMES = (*BUILT_IN, *self._extra)  # type: ignore[misc]
+        self.NAMES = (*BUILT_IN, *self._extra)
         self.PROMPT = "or type its name" + ", or the path of a .toml file" * paths
         super().__init__(current, look)
         for at, name in enumerate(self.NAMES):

@@ -28,7 +28,7 @@ class Picker(Dialog[Picked]):
         Binding("up", "move(-1)", priority=True),
         Binding("down", "move(1)", priority=True),
     ]
-    NAMES: ClassVar[Sequence[str]] = ()
+    NAMES: Sequence[str] = ()
     PROMPT = ""
 
     def __init__(self, current: str, look: Look) -> None:

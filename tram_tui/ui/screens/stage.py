@@ -30,9 +30,12 @@ BYTES_A_SECOND = 70_000
 
 
 class Stage(Gallery):
+    frame_seconds, bytes_a_second = 1 / FRAMES_A_SECOND, BYTES_A_SECOND
+    rest_seconds = 0.0  # between slices of a run that moves by itself, unless a key comes
+
     def __init__(self, timeline: Timeline, look: Look, single: bool) -> None:
         super().__init__(look)
-        self.player = Player(timeline)
+        self.player = self.make_player(timeline)
         self.report = self.player.report()
         passive = all(frame.algorithm.passive for frame in self.report.snapshot.frames)
         self.view = View(
@@ -45,6 +48,9 @@ class Stage(Gallery):
         self._working = self._solving = False
         self._painted_at, self._bytes_then = 0.0, 0
         self._next_paint: asyncio.TimerHandle | None = None
+
+    def make_player(self, timeline: Timeline) -> Player:
+        return Player(timeline)
 
     def on_mount(self) -> None:
         self.run_worker(self._keep_working())
@@ -132,6 +138,9 @@ class Stage(Gallery):
     async def _keep_working(self) -> None:
         player = self.player
         while True:
+            if self.rest_seconds and self.report.playing:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wake.wait(), self.rest_seconds)
             if not player.busy and not (player.playing and player.behind):
                 due = max(player.pace.wait, 1 / 60) if player.playing else None
                 with suppress(TimeoutError):
@@ -150,7 +159,8 @@ class Stage(Gallery):
 
     def _show(self, throttled: bool = True) -> None:
         sent = self.app.bytes_written - self._bytes_then
-        wait = self._painted_at + max(1 / FRAMES_A_SECOND, sent / BYTES_A_SECOND) - time.monotonic()
+        gap = max(self.frame_seconds, sent / self.bytes_a_second)
+        wait = self._painted_at + gap - time.monotonic()
         if self._next_paint:
             self._next_paint.cancel()
         if throttled and wait > 0:

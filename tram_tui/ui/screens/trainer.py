@@ -11,7 +11,7 @@ from tram_tui.exact.policies import policy_names
 from tram_tui.ui.easel import Easel
 from tram_tui.ui.inspector import ARROW_KEYS, neighbour
 from tram_tui.ui.jobs import changing, driving, moving
-from tram_tui.ui.keys import KEYS
+from tram_tui.ui.keys import KEYS, Key
 from tram_tui.ui.player import Job, Player
 from tram_tui.ui.screens.teaching import Teaching
 from tram_tui.ui.view import CHARTS, OVERLAYS
@@ -30,6 +30,8 @@ class Trainer(Teaching):
     ]
 
     _drafts: "tuple[World, list[Draft]] | None" = None  # edits not yet applied, and to what
+
+    palette: tuple[Key, ...] = KEYS
 
     def command(self, action: str) -> Callable[[], Awaitable[bool]]:
         return partial(self.app.run_action, action, self)

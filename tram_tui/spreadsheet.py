@@ -2,11 +2,12 @@
 
 import codecs
 import csv
+import io
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from tram_tui.errors import printable
 from tram_tui.files import replacing
@@ -18,9 +19,18 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """In UTF-8, with every digit. A number that is not finite is an empty cell."""
     with replacing(path) as file:
-        writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n")
-        writer.writerow(map(_inert, header))
-        writer.writerows(map(_inert, row) for row in rows)
+        _write(codecs.getwriter("utf-8")(file), header, rows)
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
+    _write(text := io.StringIO(), header, rows)
+    return text.getvalue()
+
+
+def _write(stream: Any, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(_inert, header))
+    writer.writerows(map(_inert, row) for row in rows)
 
 
 def _inert(cell: Cell) -> Cell:

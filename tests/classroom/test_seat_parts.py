@@ -1,0 +1,99 @@
+"""A seat's pictures, limits and roster, without a screen."""
+
+from dataclasses import replace
+
+import pytest
+from rich.cells import cell_len
+
+from tram_tui.classroom.room.messages import Standing, Status, Student
+from tram_tui.classroom.seat import limits
+from tram_tui.classroom.seat.class_chart import class_curves, mean_curve
+from tram_tui.classroom.seat.limits import SeatPlayer
+from tram_tui.classroom.seat.pictures import Camera, Film
+from tram_tui.classroom.seat.roster import Class, arrange_class
+from tram_tui.debugger.saved.files import decode_run
+from tram_tui.debugger.setup import Setup
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.errors import InputError
+from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.learning.loop import Position
+from tram_tui.learning.recipe import Recipe
+from tram_tui.ui.draw.canvas import Canvas
+from tram_tui.ui.draw.layout import arrange
+from tram_tui.ui.draw.look import DARK
+from tram_tui.ui.jobs import changing, moving
+from tram_tui.ui.scene import Scene
+from tram_tui.ui.view import View
+from tram_tui.worlds.catalog import load_world
+
+
+def player_of(algo="sarsa"):
+    setup = Setup(load_world("tram"), (Recipe(algo), Recipe("q-learning")))
+    return SeatPlayer(Timeline(setup), limits.MOST_STATES)
+
+
+def do(player, job):
+    player.ask(job)
+    while player.busy:
+        player.work()
+
+
+def drawn(panels):
+    canvases = [Canvas(each.box.width, each.box.height, DARK) for each in panels]
+    for panel, canvas in zip(panels, canvases, strict=True):
+        panel.draw(canvas)
+    return "\n".join(canvas.text() for canvas in canvases)
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_a_follower_draws_what_the_teacher_sees(algo):
+    player, camera, film, view = player_of(algo), Camera(), Film(), View(chart="error")
+    for goal in (Position(20, 2), Position(30), Position(12, 1), None, Position(25)):
+        if goal:
+            do(player, lambda player, goal=goal: moving.go_to(player, goal))
+        else:
+            do(player, lambda player: changing.switch(player, 1))
+        report = player.report()
+        film.feed(camera.take(report, view))
+        seen = film.develop()[0].snapshot
+        for ours, theirs in zip(report.snapshot.histories, seen.histories, strict=True):
+            assert ours.returns.tolist() == theirs.returns.tolist()
+        assert seen.samples.keys() == report.snapshot.samples.keys()
+    theirs = drawn(arrange(Scene(*film.develop()), 80, 24))
+    assert theirs == drawn(arrange(Scene(report, view), 80, 24))
+
+
+def test_a_seat_refuses_what_could_fill_the_memory_or_run_code(monkeypatch):
+    player = player_of()
+    setup = player.timeline.setup
+    for greedy in (
+        setup.with_recipe(0, Recipe("monte-carlo", {"max-steps": 1_000_000})),
+        setup.with_recipe(0, Recipe("agent.py:Agent")),
+        replace(setup, world=load_world("tram", {"stops": 1000})),
+    ):
+        with pytest.raises(InputError, match="classroom"):
+            changing.apply(player, greedy)
+    monkeypatch.setattr(limits, "MOST_EPISODES", 50)
+    do(player, lambda player: moving.go_to(player, Position(1_000_000)))
+    assert player.timeline.finished == 50 and "a run ends at 50" in player.notice.text
+    assert decode_run(player.saved(), "it").position == player.timeline.position
+
+
+def student(name, world="Cliff", returns=(-30.0, -10.0)):
+    standing = Standing("SARSA", -20.0, "17", [1.0, 100.0], list(returns))
+    return Student(name, True, Status(world, 1, 100, [standing]))
+
+
+def test_names_are_plain_text_and_wide_ones_stay_in_their_column():
+    students = [student(name) for name in ("ada", "李明", "[b]x\x1b[2J", "明" * 30)]
+    text = drawn(arrange_class(Class(students, 0, 0.0), 80, 24))
+    rows = [line for line in text.splitlines() if "Cliff" in line and "SARSA" in line]
+    assert len(rows) == 4 and len({cell_len(row.partition("Cliff")[0]) for row in rows}) == 1
+    assert "[b]x?[2J" in text
+
+
+def test_the_chart_averages_the_seeds_in_the_commonest_world():
+    students = [student("a"), student("b", returns=(-50.0, -20.0)), student("c", "Tram")]
+    world, runs = class_curves(students)
+    curve = mean_curve("", "", 0, runs["SARSA"], 2)
+    assert (world, curve.y.tolist(), curve.band.tolist()) == ("Cliff", [-40, -15], [10, 5])

@@ -1,0 +1,158 @@
+"""What seats and the room say to each other. None names its sender: the server does that."""
+
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta, Struct
+
+MOST_CHOICES, CURVE_POINTS = 9, 50
+
+Text: TypeAlias = Annotated[str, Meta(max_length=1000)]
+Points: TypeAlias = Annotated[list[float], Meta(max_length=CURVE_POINTS)]
+
+
+class Tagged(Struct, tag=True):
+    pass
+
+
+class Standing(Struct):
+    """How one learner is doing."""
+
+    algorithm: Text
+    recent: float | None  # the mean return of the last 100 episodes
+    route: Text
+    episodes: Points = []
+    returns: Points = []  # smoothed, at those episodes
+
+
+class Status(Tagged):
+    world: Text
+    seed: int
+    episode: int
+    learners: Annotated[list[Standing], Meta(min_length=1, max_length=2)]
+    playing: bool = False
+    touched: float = 0.0  # when a key was last pressed, by the clock on the wall
+
+
+class Picture(Tagged):
+    """A run on show. Unless it is whole, it holds only what differs from the one before."""
+
+    is_whole: bool
+    body: bytes
+
+
+class Vote(Tagged):
+    number: int  # the poll's, so that a late vote cannot count in the next one
+    choice: int
+
+
+# From the teacher.
+
+
+class Show(Tagged):
+    """Puts a run on every screen, or with no name takes it off."""
+
+    name: str
+    run: bytes = b""  # the teacher's, for those who would carry on from it
+
+
+class Watch(Tagged):
+    name: str
+
+
+class Handout(Tagged):
+    kind: Literal["world", "settings", "both", "lesson"]
+    body: bytes
+
+
+class PauseAll(Tagged):
+    pass
+
+
+class Question(Tagged):
+    text: Text
+    choices: Annotated[list[Text], Meta(min_length=2, max_length=MOST_CHOICES)]
+    right: int | None = None
+
+
+class Reveal(Tagged):
+    right: int | None = None  # in place of the question's own
+
+
+class EndPoll(Tagged):
+    pass
+
+
+class Remove(Tagged):
+    name: str
+
+
+class ResetCode(Tagged):
+    name: str
+
+
+class SetDoor(Tagged):
+    is_open: bool
+
+
+# From the room.
+
+
+class Crowd(Tagged):
+    size: int  # about how many screens are moving by themselves
+
+
+class Audience(Tagged):
+    """Who is looking at this seat's run."""
+
+    size: int = 0
+    is_everyone: bool = False
+    wants_whole: bool = False
+
+
+class Viewing(Tagged):
+    """Whose pictures follow. With no name, nobody's."""
+
+    name: str = ""
+    run: bytes = b""  # an absent student's; with no name, the teacher's to carry on from
+
+
+class Poll(Tagged):
+    number: int = 0
+    question: Question | None = None
+    vote: int | None = None  # this student's
+    tally: list[int] = []  # the teacher's alone, until it is revealed
+    revealed: bool = False
+
+
+class Student(Tagged):
+    name: str
+    is_here: bool = False
+    status: Status | None = None
+    asked: int = 0  # questions answered that had a right answer
+    right: int = 0
+
+
+class Overview(Tagged):
+    """For the teacher."""
+
+    is_open: bool = True
+    on_show: str = ""
+    students: list[Student] | None = None  # None leaves them as they were
+
+
+class NewCode(Tagged):
+    name: str
+    code: str
+
+
+Order: TypeAlias = (
+    Show | Watch | Handout | PauseAll | Question | Reveal | EndPoll | Remove | ResetCode | SetDoor
+)
+FromSeat: TypeAlias = Status | Picture | Vote | Order
+ForTeacher: TypeAlias = Student | Overview | NewCode
+FromRoom: TypeAlias = Crowd | Audience | Viewing | Picture | Poll | Handout | PauseAll | ForTeacher
+
+encode = msgspec.msgpack.encode
+from_seat: msgspec.msgpack.Decoder[FromSeat] = msgspec.msgpack.Decoder(FromSeat)
+from_room: msgspec.msgpack.Decoder[FromRoom] = msgspec.msgpack.Decoder(FromRoom)

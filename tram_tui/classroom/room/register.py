@@ -1,0 +1,54 @@
+"""Each student's latest results, kept across restarts."""
+
+from pathlib import Path
+
+import msgspec
+
+from tram_tui.classroom.room.keeper import Keeper, set_aside
+from tram_tui.classroom.room.messages import Student
+from tram_tui.spreadsheet import Cell, csv_text
+
+_LEARNER_COLUMNS = ("algorithm", "recent_return", "route")
+_HEADER = [
+    *("name", "world", "seed", "episode"),
+    *(f"{column}_{number}" for number in (1, 2) for column in _LEARNER_COLUMNS),
+    *("questions_answered", "questions_right"),
+]
+
+
+class Register:
+    def __init__(self, path: Path) -> None:
+        self._students: dict[str, Student] = {}
+        self._keeper = Keeper(path, lambda: msgspec.json.encode(self._students.copy()))
+        try:
+            self._students = msgspec.json.decode(path.read_bytes(), type=dict[str, Student])
+        except FileNotFoundError:
+            pass
+        except (OSError, msgspec.DecodeError):
+            set_aside(path)
+
+    def __getitem__(self, name: str) -> Student:
+        return self._students.get(name) or Student(name)
+
+    def note(self, student: Student) -> None:
+        self._students[student.name] = student
+        self._keeper.changed()
+
+    def forget(self, name: str) -> None:
+        self._students.pop(name, None)
+        self._keeper.changed()
+
+    def close(self) -> None:
+        self._keeper.flush()
+
+    def csv(self, names: list[str]) -> str:
+        return csv_text(_HEADER, (_row(self[name]) for name in names))
+
+
+def _row(student: Student) -> list[Cell]:
+    cells: list[Cell] = [student.name]
+    if status := student.status:
+        cells += [status.world, status.seed, status.episode]
+        for each in status.learners:
+            cells += [each.algorithm, each.recent, each.route]
+    return [*cells, *[None] * (len(_HEADER) - 2 - len(cells)), student.asked, student.right]

@@ -1,0 +1,135 @@
+"""What every seat's app does: it saves its run, tells the room of it, and reaches nothing else."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual import events
+from textual.app import ScreenStackError
+from textual.screen import Screen
+
+import tram_tui.ui
+from tram_tui.classroom.room.keeper import Keeper
+from tram_tui.classroom.room.messages import Audience, Crowd, FromRoom, Picture, Poll
+from tram_tui.classroom.seat.channel import Channel
+from tram_tui.classroom.seat.offer import Offer
+from tram_tui.classroom.seat.pacer import Pacer
+from tram_tui.classroom.seat.pictures import Camera
+from tram_tui.classroom.seat.status import status_of
+from tram_tui.classroom.seat.ticket import Ticket
+from tram_tui.classroom.seat.trainer import SeatTrainer
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.ui.app import TrainerApp
+from tram_tui.ui.draw.canvas import Span
+from tram_tui.ui.draw.look import Look
+
+CRASHED = "tram-tui has run into a fault. Your work is saved: connect again to carry on."
+_STATUS_SECONDS = 1.0
+# Between pictures, for each viewer. With time to spare, a step or a pause finds them all idle.
+_PLAYING_GAP, _STEPPING_GAP = 0.016, 0.004
+
+
+class SeatApp(TrainerApp):
+    CSS_PATH: ClassVar[Any] = [Path(tram_tui.ui.__file__).with_name("app.tcss"), "seat.tcss"]
+    trainer: SeatTrainer
+
+    def __init__(
+        self, timeline: Timeline, ticket: Ticket, offer: Offer, channel: Channel, ascii_only: bool
+    ) -> None:
+        self.ticket, self.offer, self.channel = ticket, offer, channel
+        super().__init__(timeline, single=ticket.syllabus.single, ascii_only=ascii_only)
+        self.audience, self.poll = Audience(), Poll()
+        self.keeper = Keeper(Path(ticket.save_path), self.trainer.player.saved)
+        self._camera = Camera()
+        self._pictures, self._statuses = Pacer(self._send_picture), Pacer(self._send_status)
+        self._touched, self._was_playing = time.time(), False
+        self._moment = self._moment_now()
+        self.trainer.badges = self.badges
+
+    def make_trainer(self, timeline: Timeline, look: Look, single: bool) -> SeatTrainer:
+        return SeatTrainer(timeline, look, single, self.offer)
+
+    def badges(self) -> list[Span]:
+        return [(" not saved ", self.trainer.look.mishap)] if self.keeper.failing else []
+
+    async def hear(self, message: FromRoom) -> None:
+        if isinstance(message, Crowd):
+            self.trainer.give_way_to(message.size)
+        elif isinstance(message, Audience):
+            self.audience = message
+            if message.wants_whole:
+                self._send_picture()  # so that old and new viewers go on from the same one
+                self._send_picture(whole=True)
+            self.trainer.is_stale = True
+            self.trainer.check_idle()
+
+    async def on_mount(self) -> None:
+        await self.channel.open()
+        self.trainer.tell = self._tell
+        self._statuses.ask(0)
+        self.run_worker(self._listen())
+
+    def on_unmount(self) -> None:
+        self.channel.close()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self._touched = time.time()
+            self._statuses.ask(_STATUS_SECONDS)
+        await super().on_event(event)
+
+    def save(self) -> None:
+        """Also what the last slice did, which may never have been reported."""
+        if self._moment != self._moment_now() or self.trainer.report.playing:
+            self.keeper.changed()
+        self.keeper.flush()
+
+    async def pop_down_to(self, screen: Screen[Any]) -> None:
+        while self.screen is not screen:
+            await self.pop_screen()
+
+    # Each of these would act on the server, or show its paths.
+
+    def panic(self, *renderables: RenderableType) -> None:
+        super().panic(Text(CRASHED))
+
+    def open_url(self, url: str, *, new_tab: bool = True) -> None:
+        pass
+
+    def action_screenshot(self, filename: str | None = None, path: str | None = None) -> None:
+        pass
+
+    def action_suspend_process(self) -> None:
+        pass
+
+    async def _listen(self) -> None:
+        async for message in self.channel.messages():
+            with suppress(ScreenStackError):  # the app is closing
+                await self.hear(message)
+        self.exit()
+
+    def _moment_now(self) -> object:
+        snapshot = self.trainer.report.snapshot
+        return snapshot.future, snapshot.position
+
+    def _tell(self) -> None:
+        playing = self.trainer.report.playing
+        if viewers := self.audience.size:
+            steady = playing and self._was_playing
+            gap = max(1 / 15, viewers * _PLAYING_GAP) if steady else viewers * _STEPPING_GAP
+            self._pictures.ask(gap)
+        if self._moment != (moment := self._moment_now()):
+            self._moment = moment
+            self.keeper.changed()
+        self._statuses.ask(_STATUS_SECONDS if playing == self._was_playing else 0)
+        self._was_playing = playing
+
+    def _send_picture(self, whole: bool = False) -> None:
+        body = self._camera.take(self.trainer.report, self.trainer.view, whole=whole)
+        self.channel.send(Picture(whole, body))
+
+    def _send_status(self) -> None:
+        self.channel.send(status_of(self.trainer.report, self.trainer.view, self._touched))

@@ -1,0 +1,62 @@
+"""Every student's seed as one chart: each algorithm's mean, and how far students differ from it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from tram_tui.classroom.room.messages import Standing, Student
+from tram_tui.errors import printable
+from tram_tui.ui.draw.canvas import Canvas
+from tram_tui.ui.draw.chart import Curve, draw_chart
+from tram_tui.ui.words.numbers import counted
+
+_MOST_CURVES = 4
+
+
+def class_curves(students: Sequence[Student]) -> tuple[str, dict[str, list[Standing]]]:
+    """The commonest world, and its runs by algorithm. Returns in other worlds do not compare."""
+    begun = [each.status for each in students if each.status and each.status.learners[0].returns]
+    if not begun:
+        return "", {}
+    world = Counter(status.world for status in begun).most_common(1)[0][0]
+    runs = defaultdict(list)
+    for status in begun:
+        for learner in status.learners:
+            if status.world == world and learner.returns:
+                runs[learner.algorithm].append(learner)
+    return world, dict(sorted(runs.items(), key=lambda item: -len(item[1]))[:_MOST_CURVES])
+
+
+def mean_curve(name: str, ink: str, order: int, runs: Sequence[Standing], points: int) -> Curve:
+    """It goes as far as half of the runs have, so that one who races ahead does not squash it."""
+    last = sorted(run.episodes[-1] for run in runs)[len(runs) // 2]
+    x = np.linspace(1, last, points)
+    table = np.array([np.interp(x, run.episodes, run.returns, right=np.nan) for run in runs])
+    return Curve(name, ink, order, x, np.nanmean(table, axis=0), np.nanstd(table, axis=0))
+
+
+def draw_class_chart(canvas: Canvas, students: Sequence[Student], chosen: Student | None) -> None:
+    look, inside = canvas.look, canvas.border(canvas.look.frame)
+    world, by_algorithm = class_curves(students)
+    if not by_algorithm:
+        canvas.label(0, ["The class's seeds"], look.strong)
+        waiting = inside.fit(["Each student's returns join this chart as they play."])
+        inside.centre(inside.height // 2, waiting, look.faint)
+        return
+    title = f"The class's seeds · {printable(world)}"
+    canvas.label(0, [f"{title} · mean return ± one standard deviation", title], look.strong)
+    curves = [
+        mean_curve(
+            f"{printable(name)}, {counted(len(runs), 'seed')}",
+            look.series(order),
+            order,
+            runs,
+            2 * inside.width,
+        )
+        for order, (name, runs) in enumerate(by_algorithm.items())
+    ]
+    if chosen and (status := chosen.status):
+        whose = f"{printable(chosen.name)} has seed {status.seed}"
+        canvas.label(canvas.height - 1, [whose], look.faint)
+    draw_chart(inside.part(0, 0, inside.width - 1, inside.height), curves, "episode")

@@ -1,0 +1,88 @@
+"""Somebody else's run, drawn at this terminal's size and in its colours."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from tram_tui.classroom.room.door import TEACHER
+from tram_tui.classroom.room.messages import Picture, Viewing
+from tram_tui.classroom.seat.pictures import Film
+from tram_tui.debugger.saved.files import as_pair, decode_run
+from tram_tui.errors import InputError, printable
+from tram_tui.ui.answers import Answers
+from tram_tui.ui.background import in_background
+from tram_tui.ui.draw.canvas import Box, Canvas
+from tram_tui.ui.draw.layout import arrange, fitted
+from tram_tui.ui.draw.look import Look
+from tram_tui.ui.draw.panels import Panel, draw_hints
+from tram_tui.ui.player import Player, Report
+from tram_tui.ui.scene import Scene
+from tram_tui.ui.screens.gallery import Gallery
+from tram_tui.ui.view import View
+
+
+class Mirror(Gallery):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q", "app.quit", priority=True),
+        Binding("Q", "app.question", priority=True),
+    ]
+
+    def __init__(self, look: Look) -> None:
+        super().__init__(look)
+        self.hints: Sequence[tuple[str, str]] = [("q", "quit")]
+        self._solving = False
+        self.tune(Viewing())
+
+    def tune(self, viewing: Viewing) -> None:
+        self.source, self._answers = viewing.name, Answers()
+        self._film: Film | None = None
+        self._still: tuple[Report, View] | None = None
+        if viewing.run:
+            try:
+                self._still = Player(as_pair(decode_run(viewing.run, "it"))).report(), View()
+            except InputError:
+                self._still = None
+        self.is_stale = True
+
+    def feed(self, picture: Picture) -> None:
+        self._film = Film() if picture.is_whole else self._film
+        if self._film:
+            self._film.feed(picture.body)
+            self.repaint()
+
+    def on_idle(self) -> None:
+        if self.is_stale and self.is_current:  # the run goes on behind a question
+            self.paint()
+
+    def panels(self, width: int, height: int) -> list[Panel]:
+        banner = Panel(Box(0, height - 1, width, 1), self._draw_banner)
+        if not (shown := self._film.develop() if self._film else self._still):
+            return [Panel(Box(0, 0, width, height - 1), _draw_nothing), banner]
+        report, view = shown
+        view = fitted(replace(view, welcome=False, driving=False), width, height)
+        panels = arrange(Scene(report, view, self._answers), width, height)
+        return [banner if each.box.y == height - 1 else each for each in panels]
+
+    def paint(self) -> None:
+        super().paint()
+        if self._answers.pending and not self._solving:
+            self._solving = True
+            self.run_worker(self._solve())
+
+    async def _solve(self) -> None:
+        await in_background(self._answers.work)
+        self._solving = False
+        self.repaint()
+
+    def _draw_banner(self, canvas: Canvas) -> None:
+        name, look = printable(self.source), canvas.look
+        whose = "Following the teacher" if name == TEACHER else f"{name}'s run"
+        whose += ", as saved" * bool(self._still and not self._film)
+        end = canvas.put(0, 0, f" {canvas.fit([whose], canvas.width // 2)} ", look.agent)
+        draw_hints(canvas.part(end, 0, canvas.width - end, 1), self.hints)
+
+
+def _draw_nothing(canvas: Canvas) -> None:
+    canvas.centre(canvas.height // 2, "Nothing to show yet.", canvas.look.faint)

@@ -1,0 +1,122 @@
+"""A student's app: the room can put the teacher's run, or a question, in front of their own."""
+
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from tram_tui.classroom.room.messages import FromRoom, Handout, PauseAll, Picture, Poll, Viewing
+from tram_tui.classroom.seat import dialogs, handouts
+from tram_tui.classroom.seat.app import SeatApp
+from tram_tui.classroom.seat.mirror import Mirror
+from tram_tui.classroom.seat.polls import PollDialog
+from tram_tui.ui.draw.canvas import Span
+from tram_tui.ui.player import Player
+
+
+class StudentApp(SeatApp):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("Q", "question")]
+
+    _mirror: Mirror | None = None
+    _has_code = False
+
+    def badges(self) -> list[Span]:
+        look, badges = self.trainer.look, super().badges()
+        if self.poll.question:
+            badges += [("Q", look.key), (" question ", look.faint)]
+        if self.audience.is_everyone:
+            badges.append((" on every screen ", look.agent))
+        elif self.audience.size:
+            badges.append((" teacher is looking ", look.agent))
+        return badges
+
+    async def on_mount(self) -> None:
+        await self._put_in_front()
+
+    async def hear(self, message: FromRoom) -> None:
+        match message:
+            case Picture() if self._mirror:
+                self._mirror.feed(message)
+            case Viewing():
+                await self._view(message)
+            case Poll():
+                await self._ask(message)
+            case PauseAll():
+                await self._clear_the_desk()
+                self.trainer.say("The teacher has paused everyone. Space plays again.")
+            case Handout("lesson", name):
+                await self._clear_the_desk()
+                if lesson := self.offer.lessons.get(name.decode()):
+                    self.trainer.start_lesson(lesson)
+            case Handout():
+                await self._clear_the_desk()
+                self.trainer.action_leave_lesson()
+                self.trainer.let_run(partial(handouts.take, handout=message))
+            case _:
+                await super().hear(message)
+
+    async def action_question(self) -> None:
+        if self.poll.question and self.screen in (self.trainer, self._mirror):
+            await self._put_in_front(question=True)
+
+    async def _view(self, viewing: Viewing) -> None:
+        asking = self._dialog() is not None
+        await self.pop_down_to(self.trainer)
+        self._mirror = Mirror(self.trainer.look) if viewing.name else None
+        if self._mirror:
+            self._pause()
+            self._mirror.tune(viewing)
+            await self.push_screen(self._mirror)
+        elif viewing.run:
+            carry_on = partial(handouts.carry_on, run=viewing.run)
+            await self.trainer.open(dialogs.carry_on(self.trainer.look), lambda _: carry_on)
+        await self._put_in_front(question=asking)
+
+    async def _ask(self, poll: Poll) -> None:
+        before, self.poll = self.poll, poll
+        is_news = (before.number, before.revealed) != (poll.number, poll.revealed)
+        if dialog := self._dialog():
+            dialog.show(poll)
+        if is_news and bool(dialog) != bool(poll.question):
+            await self._take_from_the_front()
+            await self._put_in_front(question=bool(poll.question))
+        if self._mirror:
+            self._mirror.hints = [("Q", "question")] * bool(poll.question) + [("q", "quit")]
+            self._mirror.repaint()
+        self.trainer.repaint()
+
+    def _pause(self) -> None:
+        if self.trainer.report.playing or self.trainer.player.busy:
+            self.trainer.ask(Player.pause)
+
+    async def _clear_the_desk(self) -> None:
+        """Pauses, and closes whatever the student had opened."""
+        self._pause()
+        asking = self._dialog() is not None
+        await self.pop_down_to(self._mirror or self.trainer)
+        await self._put_in_front(question=asking)
+
+    def _dialog(self) -> PollDialog | None:
+        return next((each for each in self.screen_stack if isinstance(each, PollDialog)), None)
+
+    async def _take_from_the_front(self) -> None:
+        while self._dialog() or self._is_welcome(self.screen):
+            await self.pop_screen()
+
+    async def _put_in_front(self, question: bool = False) -> None:
+        """The personal code comes back after anything else, until it has been seen off."""
+        look, ticket = self.trainer.look, self.ticket
+        if question:
+            await self.push_screen(PollDialog(self.poll, self.channel.send, look))
+        if ticket.personal_code and not self._has_code and not self._is_welcome(self.screen):
+            welcome = dialogs.welcome(ticket.name, ticket.personal_code, look)
+            welcome.add_class("welcome")
+            await self.push_screen(welcome, self._seen_off)
+
+    def _seen_off(self, _: object) -> None:
+        self._has_code = True
+
+    @staticmethod
+    def _is_welcome(screen: Screen[Any]) -> bool:
+        return screen.has_class("welcome")

@@ -1,0 +1,122 @@
+"""The trainer in a seat: no files, bounded jobs, and a pace that gives way to the class."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from tram_tui.classroom.seat.limits import SeatPlayer
+from tram_tui.classroom.seat.offer import Offer
+from tram_tui.classroom.seat.pickers import Menu
+from tram_tui.debugger.setup import Setup
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.lessons.catalog import BUILT_IN
+from tram_tui.lessons.lesson import Lesson
+from tram_tui.ui.draw.canvas import Canvas, Span
+from tram_tui.ui.draw.look import Look
+from tram_tui.ui.draw.panels import Painter, Panel
+from tram_tui.ui.jobs import changing
+from tram_tui.ui.keys import KEYS
+from tram_tui.ui.player import SLICE_SECONDS, Job, Player
+from tram_tui.ui.screens.comparing import Comparing
+from tram_tui.ui.screens.gallery import Gallery
+from tram_tui.ui.screens.stage import FRAMES_A_SECOND
+from tram_tui.ui.screens.trainer import Trainer
+from tram_tui.worlds.world import World
+
+_NO_FILES = "Your run is saved as you go. To take it home, add `export > run.json` to the ssh line."
+_ROOM_FRAMES_A_SECOND = 50  # among all the screens that are moving
+_EPISODES_COMPARED, _COMPARING_SECONDS = 100_000, 120
+
+
+class SeatComparing(Comparing):
+    threads = 1
+
+    def __init__(self, setup: Setup, open_seed: Callable[[int, int], None], look: Look) -> None:
+        self.most_runs = min(max(_EPISODES_COMPARED // setup.settings[0].episodes, 10), 200)
+        self.first_runs = min(20, self.most_runs)
+        super().__init__(setup, open_seed, look)
+
+    def action_scale(self, factor: float) -> None:
+        """Episodes that are all cut at the last step would otherwise take hours."""
+        super().action_scale(factor)
+        self.workers.cancel_group(self, "limit")
+        self.run_worker(self._stop_in_time(), group="limit")
+
+    async def _stop_in_time(self) -> None:
+        await asyncio.sleep(_COMPARING_SECONDS)
+        self.on_unmount()
+
+
+class SeatTrainer(Trainer):
+    MAY_USE_FILES = False
+    bytes_a_second = 24_000  # fits a link of 256 kbit/s
+    palette = tuple(key for key in KEYS if key.action not in ("reload", "save", "open_run"))
+    player: SeatPlayer
+
+    def __init__(self, timeline: Timeline, look: Look, single: bool, offer: Offer) -> None:
+        self.offer = offer
+        self.tell: Callable[[], None] = lambda: None  # of any change to the run or the view
+        self.badges: Callable[[], Sequence[Span]] = tuple  # for the end of the bottom line
+        super().__init__(timeline, look, single)
+
+    def make_player(self, timeline: Timeline) -> Player:
+        return SeatPlayer(timeline, self.offer.most_states)
+
+    def comparing(self, setup: Setup, open_seed: Callable[[int, int], None]) -> Gallery:
+        return SeatComparing(setup, open_seed, self.look)
+
+    def give_way_to(self, crowd: int) -> None:
+        self.frame_seconds = max(1 / FRAMES_A_SECOND, crowd / _ROOM_FRAMES_A_SECOND)
+        self.rest_seconds = (crowd - 1) / _ROOM_FRAMES_A_SECOND
+        self.player.slice_seconds = SLICE_SECONDS if crowd < 3 else SLICE_SECONDS / 3
+
+    def extra_lessons(self) -> Sequence[Lesson]:
+        return [each for name, each in self.offer.lessons.items() if name not in BUILT_IN]
+
+    def repaint(self) -> None:
+        super().repaint()
+        self.tell()
+
+    def panels(self, width: int, height: int) -> list[Panel]:
+        panels, badges = super().panels(width, height), self.badges()
+        return [
+            each._replace(draw=partial(_with_badges, draw=each.draw, badges=badges))
+            if badges and each.box.y == height - 1
+            else each
+            for each in panels
+        ]
+
+    def action_reload(self) -> None:
+        self.say("A classroom has only the built-in algorithms, so there is no file to reload.")
+
+    async def action_save(self) -> None:
+        self.say(_NO_FILES)
+
+    async def action_open_run(self) -> None:
+        self.say(_NO_FILES)
+
+    async def action_pick_world(self) -> None:
+        def entering(world: World) -> Job:
+            return lambda player: changing.apply(player, player.timeline.setup.in_world(world))
+
+        worlds = {name: (world, world.rules) for name, world in self.offer.worlds.items()}
+        await self.open(Menu("World", worlds, self.scene.world.name, self.look), entering)
+
+    async def action_pick_algorithm(self) -> None:
+        index, current = self.view.focus, self.scene.focused.frame.recipe.algo
+        items = {name: (name, f"{each.title} {each.summary}.") for name, each in ALGORITHMS.items()}
+        menu = Menu("Algorithm", items, current, self.look)
+        await self.open(menu, lambda algo: partial(changing.switch, index=index, algo=algo))
+
+    def _show(self, throttled: bool = True) -> None:
+        super()._show(throttled)
+        self.tell()
+
+
+def _with_badges(canvas: Canvas, draw: Painter, badges: Sequence[Span]) -> None:
+    start = canvas.width - sum(canvas.look.width(text) for text, _ in badges)
+    if start >= 38:  # the keys that are never left out
+        canvas.spans(start, 0, badges)
+        canvas = canvas.part(0, 0, start, 1)
+    draw(canvas)
