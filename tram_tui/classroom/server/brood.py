@@ -1,16 +1,16 @@
 """The seats' processes, as the nursery sees them: stopping, continuing, ending and reaping."""
 
+import math
 import os
 import signal
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from tram_tui.classroom.server.machine import cpu_seconds, is_crowded, usable_cores
 from tram_tui.classroom.server.orders import Attend, End, Ended, Hold, Resize
 from tram_tui.classroom.server.shares import Account, pay
-from tram_tui.learning.warming import cores
 
 _BUSY_TICK, _QUIET_TICK = 0.02, 0.1
 _GRACE_SECONDS = 5.0
@@ -41,11 +41,9 @@ class _Child:
 
     def spend(self) -> float:
         """Charges for the CPU used since last time, and says how much was used out of turn."""
-        if self.stopped or sys.platform != "linux":
+        if self.stopped:
             return 0.0
-        before = self.used
-        with suppress(OSError):
-            self.used = time.clock_gettime(~self.pid << 3 | 2)  # as clock_getcpuclockid gives
+        before, self.used = self.used, max(self.used, cpu_seconds(self.pid))
         if self.privileged:
             return self.used - before
         self.account.credit -= self.used - before
@@ -55,7 +53,7 @@ class _Child:
 class Brood:
     def __init__(self) -> None:
         self._children: dict[int, _Child] = {}
-        self._cores = cores()
+        self._cores = usable_cores()
         self._ticked = self._due = time.monotonic()
 
     def __len__(self) -> int:
@@ -93,6 +91,8 @@ class Brood:
         ended = list(self._reap())
         children = self._children.values()
         taken = sum(child.spend() for child in children)
+        if is_crowded():  # paying out more than there is would let every seat run at once
+            taken = math.inf
         pay([child.account for child in children], now - self._ticked, self._cores, taken)
         self._dismiss(now)
         for child in children:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 MOST_MEMORY = 512 * 2**20  # beyond what it shares with the nursery
 MOST_FILE_BYTES = 256 * 2**20
-_NICENESS = 5
+_NICENESS = 2  # behind the server and the teacher, for whom everyone waits
 _KEPT = ("TRAM_TUI_INTERPRET", "OPENBLAS_NUM_THREADS")
 
 

@@ -15,7 +15,7 @@ _ANSWER = 0.12  # what a key makes sure of
 _MOST_FAVOURS, _FAVOURS_A_SECOND = 0.6, 0.2  # so that holding a key down buys little
 
 _LOAD = 0.8  # the rest of each core is left for keys, and for the server
-_LEAST_LOAD = 0.25
+_LEAST_LOAD = 0.15
 
 
 @dataclass
