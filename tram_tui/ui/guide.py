@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tram_tui.debugger.timeline import THE_START
 from tram_tui.lessons.lesson import Lesson, Page
 from tram_tui.lessons.script import Script, Telling
 from tram_tui.lessons.seeds import Plot
@@ -23,6 +24,7 @@ class Card(NamedTuple):
     verdict: str  # on the prediction of the page before
     chosen: int | None
     on_script: bool
+    displaced: bool  # a run of the learner's own has just been put aside
 
     @property
     def page(self) -> Page:
@@ -34,7 +36,7 @@ class Guide:
         self._script = Script(lesson, _FRUGAL_STEPS if frugal else math.inf)
         self._chosen: dict[int, int] = {}  # by page
         self._turn = 0
-        self._under_way = self._over = False
+        self._under_way = self._over = self._displaced = False
 
     def card(self, player: Player) -> Card | None:
         script = self._script
@@ -49,6 +51,7 @@ class Guide:
             self._verdict(),
             self._chosen.get(script.index),
             self._under_way or self._is_at_its_moment(player),
+            self._displaced,
         )
 
     def go_on(self, player: Player, hidden_in: int | None = None) -> Iterator[None] | None:
@@ -84,6 +87,7 @@ class Guide:
         script = self._script
         # Only the learner's own runs are kept for undo, so turning pages never pushes one out.
         own = not script.describes(player.timeline)
+        self._displaced = own and player.timeline.position != THE_START
         timeline = script.turn_to(index, player.timeline)
         if timeline is not player.timeline:
             player.restart(timeline, undoable=own)

@@ -1,5 +1,6 @@
 """A lesson's page, its chart of many seeds, and its keys."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from tram_tui.ui.draw.panels import draw_hints
 from tram_tui.ui.guide import Card
 
 _LONGEST_LINE = 76
+_WORD = r"[A-Z]\([^()]{1,16}\)\S*|\(?\S = \S+|\S+"  # Q(A go) and α = 1 stay on one line
 
 
 def page_lines(card: Card, width: int, look: Look) -> list[Span]:
@@ -30,18 +32,19 @@ def page_lines(card: Card, width: int, look: Look) -> list[Span]:
         lines += [("", "")] * bool(lines) + _wrapped(question.prompt, look.strong, width, look)
         for at, choice in enumerate(question.choices):
             ink = f"{look.row} {look.strong}" if at == card.chosen else ""
-            lines += _wrapped(choice, ink, width, look, f"{' ▸'[at == card.chosen]}{at + 1}  ")
+            lines += _wrapped(choice, ink, width, look, f"{' ▸'[at == card.chosen]}{at + 1}) ")
     return lines
 
 
 def _wrapped(text: str, ink: str, width: int, look: Look, lead: str = "") -> list[Span]:
-    room, lines = width - len(lead), []
-    for line in Canvas(room, 0, look).wrap(text):
-        while look.width(line) > room:  # a long word, or a language without spaces
+    room, lines = width - len(lead), [""]
+    for word in re.findall(_WORD, look.spell(text)):
+        if lines[-1] and look.width(f"{lines[-1]} {word}") > room:
+            lines.append("")
+        lines[-1] += f" {word}" if lines[-1] else word
+        while look.width(line := lines[-1]) > room:  # a long word, or a language without spaces
             end = max(at for at in range(1, room + 1) if look.width(line[:at]) <= room)
-            lines.append(line[:end])
-            line = line[end:]
-        lines.append(line)
+            lines[-1:] = line[:end], line[end:]
     return [((" " * len(lead) if at else lead) + line, ink) for at, line in enumerate(lines)]
 
 
@@ -59,7 +62,7 @@ def draw_page(canvas: Canvas, card: Card, lines: Sequence[Span]) -> None:
 def draw_plot(canvas: Canvas, plot: Plot) -> None:
     look, inside = canvas.look, canvas.border(canvas.look.frame)
     word, _, of = plot.name.partition(" ")
-    name = {"q": "Q", "v": "V", "chance": "P"}.get(word, "")
+    name = {"q": "Q", "v": "V", "chance": "P", "visits": "Tries"}.get(word, "")
     name = f"{name}({of})" if name else _TITLES.get(word, plot.name)
     mean = f"{name} · mean of {plot.seeds} seeds"
     titles = [f"{mean}, with 95% bands", mean] if plot.seeds > 1 else [f"{name} · this run", name]
@@ -91,6 +94,7 @@ def draw_lesson_keys(canvas: Canvas, card: Card, hidden: bool, playing: bool) ->
         hints = [("enter", "back to the lesson"), ("L", "leave it")]
     else:
         hints = [(f"1-{len(question.choices)}", "predict"), *hints] if question else hints
+        hints += [("u", "your own run")] * card.displaced
         hints += [("backspace", "back")] * (card.number > 1) + [("L", "leave")]
     hints += [
         ("space", "pause" if playing else "play"),

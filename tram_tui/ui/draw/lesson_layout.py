@@ -67,8 +67,8 @@ def _arrangements(
     def below(rows: int, width: int) -> Box:
         return Box(0, 1 + rows, width, stage.height - rows)
 
-    if card.plot and page.seeds > 1 and not roomy:
-        # One seed's panes would only distract from the many, and the chart needs their room.
+    if card.plot and not roomy:
+        # The chart is what the page is about, and it needs the panes' room.
         rows = stage.height - max(len(page_lines(card, width, look)) + 2, _PAGE_ROWS_UNDER_A_PLOT)
         if rows >= _LEAST_SIDE_ROWS:
             yield below(rows, width), [Panel(stage._replace(height=rows), sides[0])], []

@@ -1,0 +1,58 @@
+"""Every built-in lesson, played to its end on an 80x24 screen."""
+
+import pytest
+
+from tests.ui.driver import using
+from tram_tui.lessons.catalog import BUILT_IN, load_lesson
+from tram_tui.lessons.script import play_through
+
+# Values known from outside the lessons, which their pages must arrive at.
+SAID = {
+    "one-update": ["(7 - 0) = 3.5", "(4 - 0) = 2"],
+    "cliff": ["a route of 13 steps", "SARSA's is 15 steps"],
+    "epsilon": ["ε/4 = 0.925", "The left route is 17 steps, and the right is 13 steps"],
+    "alpha": ["worth of stay is 12", "α = 1 (left) says -13"],
+    "prediction": ["The truth is -12"],
+    "tram": ["Its plan is worth -9. The best is worth -7.33"],
+    "credit": ["SARSA has changed 2"],
+    "max-bias": ["left is truly worth -0.1"],
+}
+
+
+def page_on_screen(lines, title):
+    top = next(at for at, line in enumerate(lines) if line.startswith(f"╭─ {title} "))
+    width = lines[top].index("╮")
+    return top, " ".join(" ".join(line[1:width] for line in lines[top + 1 : -2]).split())
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+async def test_every_claim_holds_and_every_page_fits(name):
+    lesson, everything = load_lesson(name), ""
+    assert 6 <= len(lesson.pages) <= 9 and len(lesson.questions) >= 2
+    async with using() as user:
+        user.trainer.start_lesson(lesson)
+        await user.settle()
+        for number, page in enumerate(lesson.pages, 1):
+            card = user.trainer.card
+            assert (card.number, card.telling.failed) == (number, ())
+            top, shown = page_on_screen(user.lines, lesson.title)
+            assert top > 6, f"page {number} has pushed the trainer off the screen"
+            question = page.question
+            asked = [question.prompt, *question.choices] if question else []
+            for words in (card.verdict, card.telling.text, *asked):
+                assert " ".join(words.split()) in shown
+            if page.seeds > 1:
+                assert f"mean of {page.seeds} seeds" in user.text and page.claims
+            if page.chart:
+                assert "per episode" in user.text
+            everything += shown
+            await user.press(*[str(question.answer + 1)] if question else [], "enter")
+        count = len(lesson.questions)
+        assert f"end of the lesson. You predicted {count} of {count}." in user.prose
+    for words in SAID[name]:
+        assert words in everything
+
+
+def test_a_lesson_plays_without_a_screen():
+    *_, last = play_through(load_lesson("one-update"))
+    assert "SARSA's 2:" in last.text and "Q-learning's 3.5:" in last.text

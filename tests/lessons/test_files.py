@@ -1,0 +1,115 @@
+"""A teacher's own lesson: what it can say, and what a wrong one is told."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import tram_tui
+from tram_tui.errors import InputError
+from tram_tui.learning.learner import Learner
+from tram_tui.learning.loop import Position
+from tram_tui.learning.recipe import Recipe
+from tram_tui.lessons.catalog import load_lesson
+from tram_tui.lessons.lesson import CHARTS, OVERLAYS
+from tram_tui.lessons.lesson_file import file_lesson
+from tram_tui.lessons.measures import MEASURES
+from tram_tui.lessons.page_file import PAGE_KEYS
+from tram_tui.lessons.script import Script, play_through
+from tram_tui.ui import view
+from tram_tui.worlds.catalog import load_world
+
+MANUAL = (Path(tram_tui.__file__).parent / "manual" / "lessons.md").read_text("utf-8")
+OPENING = '[[page]]\nworld = "tram"\ntext = "First."\n\n[[page]]\n'  # the second page's keys follow
+
+
+def told(keys):
+    return list(play_through(file_lesson("mine.toml", OPENING + keys)))[-1]
+
+
+def test_the_manuals_example_plays_from_a_windows_file(tmp_path):
+    example = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1]
+    (tmp_path / "mine.toml").write_bytes(example.replace("\n", "\r\n").encode("utf-8-sig"))
+    lesson = load_lesson(tmp_path / "mine.toml")
+    (question,) = lesson.questions
+    assert question.choices[question.answer] == "Q-learning"
+    first, second = play_through(lesson)
+    assert first.text == "Both explore with ε = 0.1."
+    assert re.fullmatch(r"Lately SARSA fell \d+ times, and Q-learning \d+\.", second.text)
+
+
+def test_the_manual_and_the_trainer_agree_with_the_format():
+    assert [name for name in (*MEASURES, *PAGE_KEYS) if not re.search(f"`{name}[` ]", MANUAL)] == []
+    assert (tuple(view.OVERLAYS), view.CHARTS) == (OVERLAYS, CHARTS)
+
+
+@pytest.mark.parametrize(
+    ("keys", "line", "cause"),
+    [
+        ('txet = "x"', 6, "there is no key 'txet' here"),
+        ("episode = 3", 5, "a page needs text or a question"),
+        ('text = """\nfine\n{1.rout}\n"""', 8, "there is no quantity 'rout'"),
+        ('text = "{3.route}"', 6, "begin with learner 1 or 2"),
+        ('text = "{1.route.__class__}"', 6, "there is no 'route' over seeds"),
+        ('text = "{1.q 6 tram}"', 6, "there is no action 'tram' there: use walk"),
+        ('text = "{1.q 6}"', 6, "q is followed by the state and the action"),
+        ('text = "{1.route"', 6, "this { has no partner"),
+        ('text = "{1.mean.recent}"', 6, "is over many seeds"),
+        ('text = "x"\nclaims = [\n[1, "<", 2],\n[1, "!", 2]]', 9, "relation cannot be '!'"),
+        ('text = "x"\nclaims = ["1.route > 2"]', 7, "a claim cannot be"),
+        ('text = "x"\nworld = "mine.py:World"', 7, "world cannot be 'mine.py:World'"),
+        ("text = 'x'\nworld = '''\nS ? G\n'''", 7, "'?'"),
+        ('text = "x"\nlearners = ["mine.py:Agent"]', 7, "algo cannot be 'mine.py:Agent'"),
+        ('text = "x"\nlearners = [{algo = "sarsa", seed = 2}]', 7, "share one seed"),
+        ('text = "x"\n[page.settings]\nalpha = 2', 7, "alpha cannot be '2'"),
+        ('text = "x"\nchange = {seed = 2}', 7, "cannot be kept through another seed"),
+        ('text = "x"\ndrive = ["fly"]', 7, "there is no action 'fly'"),
+        ('text = "x"\nseeds = 5', 7, "seeds needs an episode"),
+        ('text = "x"\nepisode = 1\ndrive = "walk"\nseeds = 5', 9, "no drive and no change"),
+        ('text = "x"\nepisode = true', 7, "episode cannot be 'true'"),
+        ('question = "?"\nchoices = ["a", "b"]\nanswer = 3', 8, "a whole number from 1 to 2"),
+        ('question = "?"\nchoices = ["a", "b"]\nanswer = 1', 6, "needs a page after it"),
+    ],
+)
+def test_a_mistake_is_told_with_its_place_and_cause(keys, line, cause):
+    with pytest.raises(InputError) as error:
+        file_lesson("mine.toml", OPENING + keys)
+    assert str(error.value).startswith(f"mine.toml, line {line}, page 2: ")
+    assert cause in str(error.value)
+
+
+def test_a_drive_that_turns_out_illegal_names_its_page():
+    with pytest.raises(InputError, match="page 2: state '6' has no action 'tram'"):
+        told('text = "x"\ndrive = ["walk", "walk", "walk", "walk", "walk", "tram"]')
+
+
+def test_text_keeps_its_shape_and_loses_its_escape_codes():
+    text = 'text = """\n  one\n  {{two}} \\u001b[31m\n      Q = {1.q 1 walk}\n\n  three\n"""'
+    assert told(text).text == "one {two} ?[31m\n  Q = 0\n\nthree"
+
+
+def test_a_page_whose_claim_fails_does_not_say_its_text():
+    telling = told('drive = "walk"\ntext = "It never moves."\nclaims = [["1.steps", "=", 0]]')
+    assert telling.failed == ("1.steps (1) = 0",) and "never moves" not in telling.text
+
+
+def test_a_change_keeps_the_table():
+    telling = told('change = {epsilon = 1}\ntext = "{1.epsilon} {2.chance 1 tram}"')
+    assert telling.text == "1 0.5"
+
+
+def test_many_seeds_are_the_runs_that_those_seeds_give_alone():
+    learners = [Learner(load_world("tram"), Recipe("q-learning", {"seed": n})) for n in range(3)]
+    for learner in learners:
+        learner.run(Position(30))
+    mean = sum(learner.step.total for learner in learners) / 3
+    claim = f'claims = [["2.mean.steps", "=", {mean}], ["2.steps", "=", {learners[0].step.total}]]'
+    assert told(f'episode = 30\nseeds = 3\ntext = "{{seeds}}"\n{claim}').text == "3"
+
+
+def test_a_frugal_script_runs_fewer_seeds_and_says_how_many():
+    lesson = file_lesson("mine.toml", OPENING + 'episode = 30\nseeds = 1000\ntext = "{seeds}"')
+    script = Script(lesson, most_steps=2000)
+    script.turn_to(1)
+    list(script.play())
+    assert 2 < int(script.telling.text) == script.plot.seeds < 10

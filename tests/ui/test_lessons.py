@@ -1,0 +1,113 @@
+"""A lesson beside the trainer: its keys, leaving its script, and picking one."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.ui.driver import using
+from tram_tui.cli.main import main
+from tram_tui.lessons.catalog import load_lesson
+from tram_tui.lessons.lesson_file import file_lesson
+
+
+async def begin(user, lesson="one-update"):
+    user.trainer.start_lesson(load_lesson(lesson) if isinstance(lesson, str) else lesson)
+    await user.settle()
+
+
+async def test_picking_predicting_and_going_back():
+    async with using() as user:
+        await user.press("l")
+        await user.wait_for("The max is optimistic")
+        await user.press("enter")
+        await user.wait_for("1 of 7")
+        await user.press("enter", "enter", "9", "2")
+        assert "▸2) 2.5" in user.text
+        await user.press("enter")
+        assert "Not so. The answer: 3.5." in user.prose
+        await user.press("backspace", "3")
+        assert "3 of 7" in user.text and "episode 2" in user.status
+        await user.press("enter")
+        assert "Yes: 3.5." in user.prose
+        await user.press("L", "enter")
+        assert "left the lesson" in user.prose and "of 7" not in user.text
+
+
+@pytest.mark.parametrize("keys", [["f"], ["a"], ["r"], ["m", "1", "m"]])
+async def test_an_experiment_puts_the_page_aside_and_is_not_lost(keys):
+    async with using() as user:
+        await begin(user)
+        await user.press("enter")
+        page = user.lines[:-1]
+        await user.press(*keys)
+        assert "2 of 7" not in user.text and "enter back to the lesson" in user.text
+        own = user.trainer.player.timeline
+        await user.press("enter")
+        assert user.lines[:-1] == page
+        await user.press("u")
+        assert user.trainer.player.timeline is own and "2 of 7" not in user.text
+
+
+async def test_only_looking_elsewhere_keeps_the_run():
+    async with using() as user:
+        await begin(user)
+        await user.press("enter", "o")
+        run = user.trainer.player.timeline
+        assert "Overlay value" in user.prose
+        await user.press("enter")
+        assert "2 of 7" in user.text and user.trainer.player.timeline is run
+        await user.press("b")
+        assert "2 of 7" not in user.text
+        await user.press("n", "enter")  # the step is made again, as it was driven
+        assert "3 of 7" in user.text
+
+
+async def test_a_long_page_is_read_in_parts_on_a_tiny_terminal():
+    words = [f"[b]w{at}" for at in range(120)]
+    text = f'[[page]]\nworld = "dice"\ntext = "{" ".join(words)} {"同策略" * 20}"'
+    async with using(size=(40, 13)) as user:
+        await begin(user, file_lesson("long.toml", text))
+        seen = user.prose
+        while "enter for more" in user.text:
+            await user.press("enter")
+            seen += f" {user.prose}"
+        assert [word for word in seen.split() if word in words] == words
+        assert seen.count("同") == seen.count("略") == 20
+
+
+@pytest.mark.parametrize("may", [True, False])
+async def test_a_typed_path_is_opened_only_where_files_may_be_used(may, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "z.toml").write_text('[[page]]\nworld = "dice"\ntext = "From the file."')
+    extra = file_lesson("x", 'title = "[/] Ours"\n[[page]]\nworld = "dice"\ntext = "Supplied."')
+    async with using() as user:
+        user.trainer.MAY_USE_FILES, user.trainer.extra_lessons = may, lambda: [extra]
+        await user.press("l")
+        await user.wait_for("[/] Ours")
+        await user.press(*"z.toml", "enter")
+        await user.wait_for("From the file." if may else "choose one from the list")
+        if not may:
+            await user.press("up", "enter")
+            await user.wait_for("Supplied.")
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--lesson", "clif"], "there is no lesson 'clif': use one-update, cliff"),
+        (["tram", "--lesson", "cliff"], "a lesson has its own world"),
+        (["--lesson", "absent.toml"], "cannot read absent.toml"),
+    ],
+)
+def test_the_flag_refuses_before_the_screen_opens(flags, said, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["tram-tui", "watch", *flags])
+    with pytest.raises(SystemExit, match="2"):
+        main()
+    assert said in capsys.readouterr().err
+
+
+def test_start_up_imports_nothing_of_lessons():
+    code = "import sys, tram_tui.cli.watch, tram_tui.ui.app; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "tram_tui.ui.app" in loaded and "lesson" not in loaded
