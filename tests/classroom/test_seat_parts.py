@@ -96,4 +96,5 @@ def test_the_chart_averages_the_seeds_in_the_commonest_world():
     students = [student("a"), student("b", returns=(-50.0, -20.0)), student("c", "Tram")]
     world, runs = class_curves(students)
     curve = mean_curve("", "", 0, runs["SARSA"], 2)
-    assert (world, curve.y.tolist(), curve.band.tolist()) == ("Cliff", [-40, -15], [10, 5])
+    assert (world, curve.y.tolist()) == ("Cliff", [-40, -15])
+    assert curve.band.tolist() == pytest.approx([19.6, 9.8])

@@ -1,4 +1,4 @@
-"""Every student's seed as one chart: each algorithm's mean, and how far students differ from it."""
+"""Every student's seed as one chart: each algorithm's mean, with its 95% band."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -33,7 +33,9 @@ def mean_curve(name: str, ink: str, order: int, runs: Sequence[Standing], points
     last = sorted(run.episodes[-1] for run in runs)[len(runs) // 2]
     x = np.linspace(1, last, points)
     table = np.array([np.interp(x, run.episodes, run.returns, right=np.nan) for run in runs])
-    return Curve(name, ink, order, x, np.nanmean(table, axis=0), np.nanstd(table, axis=0))
+    reached = np.isfinite(table).sum(axis=0)
+    ci95 = 1.96 * np.nanstd(table, axis=0) / np.sqrt(np.maximum(reached - 1, 1))
+    return Curve(name, ink, order, x, np.nanmean(table, axis=0), ci95)
 
 
 def draw_class_chart(canvas: Canvas, students: Sequence[Student], chosen: Student | None) -> None:
@@ -45,7 +47,7 @@ def draw_class_chart(canvas: Canvas, students: Sequence[Student], chosen: Studen
         inside.centre(inside.height // 2, waiting, look.faint)
         return
     title = f"The class's seeds · {printable(world)}"
-    canvas.label(0, [f"{title} · mean return ± one standard deviation", title], look.strong)
+    canvas.label(0, [f"{title} · mean return, with 95% bands", title], look.strong)
     curves = [
         mean_curve(
             f"{printable(name)}, {counted(len(runs), 'seed')}",

@@ -2,9 +2,11 @@
 
 import os
 import pkgutil
+import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
@@ -44,8 +46,10 @@ def run_seat(ticket: Ticket, channel: socket.socket) -> int:
     try:
         app = seat_app(ticket, channel, ascii_only=not speaks_unicode())
         try:
+            _on_ending_signals(_leave)
             app.run()
         finally:
+            _on_ending_signals(signal.SIG_IGN)  # a hang-up is often followed by SIGTERM
             app.save()
     except SystemExit as ending:
         return ending.code if isinstance(ending.code, int) else 1
@@ -71,6 +75,17 @@ def seat_app(ticket: Ticket, channel: socket.socket, ascii_only: bool = False) -
         app.trainer.player.say(_SET_ASIDE, is_error=True)
         app.trainer.report = app.trainer.player.report()
     return app
+
+
+def _on_ending_signals(handler: Callable[[int, object], None] | signal.Handlers) -> None:
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
+def _leave(number: int, _frame: object) -> None:
+    """For a signal just before the app handles them, or just after."""
+    _on_ending_signals(signal.SIG_IGN)
+    raise SystemExit(128 + number)
 
 
 def _offer(syllabus: Syllabus) -> Offer:

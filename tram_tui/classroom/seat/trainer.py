@@ -7,6 +7,7 @@ from functools import partial
 from tram_tui.classroom.seat.limits import SeatPlayer
 from tram_tui.classroom.seat.offer import Offer
 from tram_tui.classroom.seat.pickers import Menu
+from tram_tui.classroom.seat.polls import PollDialog
 from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.learning.algorithms import ALGORITHMS
@@ -111,6 +112,8 @@ class SeatTrainer(Trainer):
 
     def _show(self, throttled: bool = True) -> None:
         super()._show(throttled)
+        if self.is_stale and self.is_current and isinstance(self.app.screen, PollDialog):
+            self.paint()  # the run goes on behind a question
         self.tell()
 
 
