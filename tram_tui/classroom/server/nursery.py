@@ -4,8 +4,6 @@ It is forked before the server reads its key and its register, so no seat has th
 When the server goes, however it goes, the nursery has every seat save and end.
 """
 
-import ctypes
-import gc
 import os
 import select
 import signal
@@ -24,12 +22,11 @@ from tram_tui.classroom.room.door import TEACHER
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
 from tram_tui.classroom.server.brood import Brood
 from tram_tui.classroom.server.confinement import confine
+from tram_tui.classroom.server.heap import seal, tune_malloc
 from tram_tui.classroom.server.orders import Ended, Order, Start, line
 from tram_tui.errors import InputError
 
 _ORDERS: msgspec.json.Decoder[Order] = msgspec.json.Decoder(Order)
-_YOUNG_OBJECTS = 5_000  # a lone app lets far more garbage lie, to start sooner
-_M_ARENA_MAX = -8
 
 
 @contextmanager
@@ -73,14 +70,11 @@ def _live(server: socket.socket, syllabus: Syllabus) -> NoReturn:
 
 
 def _warm_up(syllabus: Syllabus) -> None:
-    with suppress(AttributeError):  # glibc would give each of a seat's threads a heap of its own
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    tune_malloc()
     from tram_tui.classroom.seat.main import preload
 
     preload(syllabus)
-    gc.collect()
-    gc.set_threshold(_YOUNG_OBJECTS)
-    gc.freeze()  # or a seat's first collection would copy every shared page
+    seal()
 
 
 def _take_orders(server: socket.socket, syllabus: Syllabus, brood: Brood) -> None:
