@@ -40,7 +40,11 @@ class Teaching(Debugging):
 
         self._guide = Guide(lesson, frugal=not self.MAY_USE_FILES)
         self.card = self._hidden_in = self._lines_shown = None
-        self.let_run(self._guide.go_on)
+        if self.is_mounted:
+            self.let_run(self._guide.go_on)
+        else:  # the player's first turn will find it
+            self.view = replace(self.view, welcome=False)
+            self.player.ask(self._guide.go_on)
 
     async def action_lessons(self) -> None:
         from tram_tui.ui.screens.lesson_picker import LessonPicker
