@@ -1,5 +1,7 @@
 """Every built-in lesson, played to its end on an 80x24 screen."""
 
+import asyncio
+
 import pytest
 
 from tests.ui.driver import using
@@ -26,7 +28,8 @@ def page_on_screen(lines, title):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-async def test_every_claim_holds_and_every_page_fits(name):
+async def test_every_claim_holds_and_every_page_fits(name, monkeypatch):
+    monkeypatch.setattr("tram_tui.ui.screens.stage.FRAMES_A_SECOND", 2)
     lesson, everything = load_lesson(name), ""
     assert 6 <= len(lesson.pages) <= 9 and len(lesson.questions) >= 2
     async with using() as user:
@@ -46,7 +49,12 @@ async def test_every_claim_holds_and_every_page_fits(name):
             if page.chart:
                 assert "per episode" in user.text
             everything += shown
-            await user.press(*[str(question.answer + 1)] if question else [], "enter")
+            if question:
+                await user.press(str(question.answer + 1))
+            user.trainer.action_next_page()
+            while user.trainer.player.busy:  # settling polls so often that it would slow the run
+                await asyncio.sleep(0.02)
+            await user.settle()
         count = len(lesson.questions)
         assert f"end of the lesson. You predicted {count} of {count}." in user.prose
     for words in SAID[name]:

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from tests.ui.driver import using
-from tram_tui.cli.main import main
+from tram_tui.cli.main import run
+from tram_tui.errors import InputError
 from tram_tui.lessons.catalog import load_lesson
 from tram_tui.lessons.lesson_file import file_lesson
 
@@ -100,11 +101,31 @@ async def test_a_typed_path_is_opened_only_where_files_may_be_used(may, tmp_path
         (["--lesson", "absent.toml"], "cannot read absent.toml"),
     ],
 )
-def test_the_flag_refuses_before_the_screen_opens(flags, said, capsys, monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["tram-tui", "watch", *flags])
-    with pytest.raises(SystemExit, match="2"):
-        main()
-    assert said in capsys.readouterr().err
+def test_the_flag_refuses_before_the_screen_opens(flags, said):
+    with pytest.raises(InputError, match=said):
+        run(["watch", *flags])
+
+
+def test_the_flag_opens_a_lesson_in_a_real_terminal():
+    pytest.importorskip("termios")
+    from tests.terminal import TRAM_TUI, Terminal
+
+    with Terminal([*TRAM_TUI, "watch", "--lesson", "one-update"]) as terminal:
+        terminal.wait_for("1 of 7")
+        terminal.send(b"\r\r3\r")
+        terminal.wait_for("4 of 7", "Yes: 3.5.")
+        terminal.send(b"\x7f")
+        terminal.wait_for("3 of 7")
+
+
+async def test_a_large_screen_keeps_the_table_the_chart_and_notices():
+    async with using(size=(160, 48)) as user:
+        await begin(user)
+        await user.press("enter")
+        for shown in ("2 of 7", "Q-table · SARSA", "Q-table · Q-learning", "Return per episode"):
+            assert shown in user.text
+        await user.press("W")
+        assert "2 of 7" in user.text and "From A, gold pays 5" in user.text
 
 
 def test_start_up_imports_nothing_of_lessons():

@@ -38,7 +38,7 @@ def read_line(table: Table, key: str, longest: int) -> str:
 def read_whole(table: Table, key: str, default: int, low: int, high: int) -> int:
     value = table.get(key, default)
     if type(value) is not int or not low <= value <= high:
-        raise table.refusal(key, f"a whole number from {low} to {high}")
+        raise table.refusal(key, f"a whole number from {low} to {high}, without quotes")
     return value
 
 

@@ -48,7 +48,7 @@ KEYS = (
     Key("r", "reset", "reset", "r", "reset", 5),
     Key("w", "pick_world", "pick a world", "w", "world", 2),
     Key("s", "settings", "settings", "s", "settings", 1),
-    Key("l", "lessons", "lessons", "l", "lessons", 2),
+    Key("l", "lessons", "lessons", "l", "lessons", 3),
     Key("t", "app.switch_theme", "light or dark theme", "t"),
     Key("escape", "follow", "stop inspecting, and follow the agent", "esc"),
     Key("question_mark,f1", "help", "help and manual", "?", "help"),

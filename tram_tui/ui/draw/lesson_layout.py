@@ -10,7 +10,7 @@ from tram_tui.ui.draw.lesson import draw_lesson_keys, draw_page, draw_plot, page
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.narration import draw_narration
 from tram_tui.ui.draw.pane import text_rows
-from tram_tui.ui.draw.panels import Painter, Panel, in_a_row
+from tram_tui.ui.draw.panels import Lasting, Painter, Panel, in_a_row
 from tram_tui.ui.draw.picture import picture_height
 from tram_tui.ui.draw.progress import progress_painter
 from tram_tui.ui.guide import Card
@@ -18,7 +18,7 @@ from tram_tui.ui.scene import Scene
 
 _SIDE_WIDTH, _LEAST_PAGE_WIDTH, _WIDEST_PAGE = 36, 44, 72
 _LEAST_SIDE_ROWS, _ROOMY_ROWS = 6, 18
-_PAGE_ROWS_UNDER_A_PLOT = 9
+_PAGE_ROWS_UNDER_A_PLOT, _PAGE_ROWS_ABOVE_A_SPARE = 9, 13
 
 
 class Placing(NamedTuple):
@@ -47,11 +47,15 @@ def arrange_lesson(
     for own, above, beside in _arrangements(stage, panes, scene, card, look, roomy):
         lines = page_lines(card, own.width, look)
         if len(lines) + 2 <= own.height:
-            page = Panel(own, partial(draw_page, card=card, lines=lines))
             rest = own._replace(x=own.width, width=width - own.width)
-            return Placing(
-                [status, keys, *above, page, *(in_a_row(rest, beside) if beside else ())]
-            )
+            others = [*above, *(in_a_row(rest, beside) if beside else ())]
+            spare = own.height - max(len(lines) + 4, _PAGE_ROWS_ABOVE_A_SPARE)
+            if roomy and spare > _LEAST_SIDE_ROWS and not scene.report.notice:
+                own = own._replace(height=own.height - spare)
+                under = own._replace(y=own.y + own.height, height=spare)
+                others.append(Panel(under, _spare(scene, card)))
+            page = Panel(own, partial(draw_page, card=card, lines=lines))
+            return Placing([status, keys, *others, page])
     lines, rows = page_lines(card, width, look), stage.height - 2
     lines = lines[min(read, len(lines) - 1) :] if len(lines) > rows else lines
     page = Panel(stage, partial(draw_page, card=card, lines=lines))
@@ -101,9 +105,20 @@ def _is_hidden(scene: Scene, card: Card, roomy: bool) -> bool:
 def _sides(scene: Scene, card: Card) -> list[Painter]:
     """What goes beside the page, the most wanted first."""
     if card.plot:
-        return [partial(draw_plot, plot=card.plot)]
+        return [
+            Lasting(
+                partial(draw_plot, plot=card.plot), (card.lesson.name, card.turn, card.plot.seeds)
+            )
+        ]
     playing = scene.report.playing
     if card.page.chart:
         return [progress_painter(scene)]
     ranked = sorted(scene.shown, key=lambda subject: subject is not scene.focused)
     return [partial(draw_ledger, subject=each, playing=playing) for each in ranked]
+
+
+def _spare(scene: Scene, card: Card) -> Painter:
+    """For the room under a page on a large screen: whichever is not beside it."""
+    if card.plot or card.page.chart:
+        return partial(draw_ledger, subject=scene.focused, playing=scene.report.playing)
+    return progress_painter(scene)

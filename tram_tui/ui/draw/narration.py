@@ -27,7 +27,10 @@ def draw_narration(canvas: Canvas, scene: Scene, has_table: bool) -> None:
     elif scene.view.welcome:
         above = text.part(0, 0, text.width, text.height - 1)
         row = min(above.paragraph(0, legend(scene.world)), above.height)
-        forms = ["Press space to watch them learn, or n for one step.", "Press space."]
+        forms = [
+            "Press space to watch them learn, n for one step, or l for a lesson.",
+            "Press space, or l for a lesson.",
+        ]
         text.put(0, row, text.fit(forms), look.strong)
     elif scene.view.driving:
         remarks = filter(None, map(aside, scene.shown))
