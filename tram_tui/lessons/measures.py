@@ -78,8 +78,8 @@ _PAIR = ("state", "action")
 MEASURES = {
     "q": Measure(lambda seen, _, pair: seen.frame.agent.q.item(pair), _PAIR),
     "v": Measure(lambda seen, state: seen.frame.values.item(state), ("state",)),
-    "exact": Measure(lambda seen, _, pair: _best_q(seen)[pair], _PAIR),
-    "aim": Measure(lambda seen, state: _aim(seen)[state], ("state",)),
+    "exact": Measure(lambda seen, _, pair: _best_q(seen).item(pair), _PAIR),
+    "aim": Measure(lambda seen, state: _aim(seen).item(state), ("state",)),
     "error": Measure(lambda seen: worth.rms_error(seen.frame.world, seen.frame.values, _aim(seen))),
     "changed": Measure(_changed),
     "visits": Measure(lambda seen, _, pair: seen.frame.agent.visits[pair], _PAIR, 0),
