@@ -42,6 +42,7 @@ async def shown(client: Client, text: str) -> float:
                 seen, looked = seen[-200:] + data, looked + 1
                 if wanted in _STYLE.sub(b"", seen):
                     return arrived
+            assert not client.ended, client.text
             client.news.clear()
             await client.news.wait()
 
@@ -197,6 +198,7 @@ async def measure(options: argparse.Namespace, folder: Path) -> bool:
                 print(f"{row}{figure.detail}".rstrip(), flush=True)
                 missed |= not figure.ok
         await server.stop()
+        assert "failed" not in server.log, server.log
     return missed
 
 

@@ -152,6 +152,7 @@ class Client(asyncssh.SSHClientSession):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.ended = True
+        self.news.set()
         self.connection.close()
 
     def press(self, *keys: str) -> float:

@@ -109,7 +109,7 @@ class Brood:
             if child.leaving and child.told_at is None and turns > 0:
                 child.told_at, turns = now, turns - 1
             if child.told_at is not None:
-                # Again and again: a seat ignores it before its app is up, and during its last save.
+                # Again and again: a seat ignores it until it has opened its run.
                 late = now - child.told_at > _GRACE_SECONDS
                 child.signal(signal.SIGKILL if late else signal.SIGTERM)
 

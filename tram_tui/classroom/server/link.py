@@ -11,7 +11,7 @@ from contextlib import suppress
 import asyncssh
 
 _ASK_EVERY = 3_000
-_BEHIND, _SWAMPED = 6_000, 256_000
+_BEHIND, _FAR_BEHIND, _SWAMPED = 6_000, 16_000, 256_000
 
 
 class Link:
@@ -29,6 +29,10 @@ class Link:
     @property
     def behind(self) -> bool:
         return self._backlog > _BEHIND
+
+    @property
+    def far_behind(self) -> bool:
+        return self._backlog > _FAR_BEHIND
 
     @property
     def swamped(self) -> bool:

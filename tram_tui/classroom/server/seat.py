@@ -17,7 +17,8 @@ from tram_tui.classroom.server.terminal import Screen, open_terminal, set_size
 _KEY_BYTES_A_SECOND, _MOST_KEY_BYTES = 1_500, 4_000
 _RESIZE_SECONDS = 0.1
 _HOLD_SECONDS = 0.02  # long enough to finish a frame, and for a near client to answer
-_ATTEND_SECONDS = 0.02
+_KEY_SECONDS = 0.1  # long enough to answer one
+_ATTEND_SECONDS, _URGE_SECONDS = 0.02, 1.0
 
 
 class Seat:
@@ -35,6 +36,8 @@ class Seat:
         self._held = self._reading = self._closed = self._has_drawn = False
         self._hold: asyncio.TimerHandle | None = None
         self._resize: asyncio.TimerHandle | None = None
+        self._urging: asyncio.TimerHandle | None = None
+        self._unanswered = False
         self._code = self._tail = b""
         self._on_seen: Callable[[], None] = lambda: None
 
@@ -58,7 +61,11 @@ class Seat:
         if not self._closed:
             with suppress(OSError):
                 os.write(self._terminal, taken)
-            self.attend()
+            self._unanswered = True
+            if not self._link.far_behind:  # so that a pause does not wait for the link to clear
+                self._release()
+                self._regulate(grace=_KEY_SECONDS)
+            self._urge(until=now + _URGE_SECONDS)
         if self._has_drawn and not keys.startswith(b"\x1b"):  # not a terminal's own report
             self._code_shown()  # perhaps split over two lines
         return len(taken) == len(keys)
@@ -87,6 +94,14 @@ class Seat:
         self._loop.remove_reader(self._terminal)
         os.close(self._terminal)
 
+    def _urge(self, until: float) -> None:
+        """Keeps the seat running until just after it draws: a save may be ahead of the key."""
+        if self._urging:
+            self._urging.cancel()
+        self.attend()
+        if self._unanswered and not self._closed and time.monotonic() < until:
+            self._urging = self._loop.call_later(2 * _ATTEND_SECONDS, self._urge, until)
+
     def _apply_size(self) -> None:
         self._resize = None
         if not self._closed:
@@ -103,6 +118,7 @@ class Seat:
         if not data:
             self._loop.remove_reader(self._terminal)
             return False
+        self._unanswered = False
         if self.farewell is None or not self._link.swamped:
             self._link.write(data)
             self._watch_for_code(data)
@@ -122,7 +138,7 @@ class Seat:
             self._code = b""
             self._link.on_arrival(self._on_seen)
 
-    def _regulate(self) -> None:
+    def _regulate(self, grace: float = _HOLD_SECONDS) -> None:
         """Stops the process while the client is behind. A stopped one draws no stale frames."""
         if self._closed:
             return
@@ -133,8 +149,12 @@ class Seat:
             self._loop.remove_reader(self._terminal)
         self._reading = reading
         if self._link.behind:
-            self._hold = self._hold or self._loop.call_later(_HOLD_SECONDS, self._set_held, True)
-        elif self._hold:
+            self._hold = self._hold or self._loop.call_later(grace, self._set_held, True)
+        else:
+            self._release()
+
+    def _release(self) -> None:
+        if self._hold:
             self._hold.cancel()
             self._hold = None
             self._set_held(False)

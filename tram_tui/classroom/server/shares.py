@@ -11,7 +11,7 @@ from dataclasses import dataclass
 # All in seconds of CPU.
 _OPENING = 1.0  # enough to open a saved run and draw it; what is not spent soon lapses
 _SAVINGS = 0.1
-_ANSWER = 0.12  # what a key makes sure of
+_ANSWER = 0.08  # what a key makes sure of
 _MOST_FAVOURS, _FAVOURS_A_SECOND = 0.6, 0.2  # so that holding a key down buys little
 
 _LOAD = 0.8  # the rest of each core is left for keys, and for the server
@@ -41,7 +41,7 @@ def pay(accounts: Collection[Account], seconds: float, cores: int, taken: float 
         share = min(pool / (len(accounts) - served), seconds)
         given = max(0.0, min(_SAVINGS - account.credit, share))
         account.credit += given
-        if account.credit > _ANSWER:
-            account.credit = max(account.credit - seconds / 2, _ANSWER)
+        if account.credit > _SAVINGS:
+            account.credit = max(account.credit - seconds / 2, _SAVINGS)
         pool -= given
         account.favours = min(account.favours + _FAVOURS_A_SECOND * seconds, _MOST_FAVOURS)
