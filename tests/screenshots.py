@@ -28,7 +28,12 @@ SHOTS = [
     Shot("cliff", (80, 24), "cliff", "f f f f f", "episode 500"),
     Shot("cliff-large", (120, 40), "cliff", "f f f f f", "episode 500"),
     Shot("cliff-light", (80, 24), "cliff --theme light", "f f f f f", "episode 500"),
-    Shot("tram", (80, 24), "tram", "f f", "episode 200"),
+    Shot("tram", (80, 24), "tram", "f f n n n n n", "broke down"),
+    Shot("inside", (80, 24), "tram", "f f n n n n i i i i", "full backup"),
+    Shot("fork", (80, 24), "cliff", "d", "marks the update"),
+    Shot("compare", (80, 24), "cliff", "c", "steps in"),
+    Shot("exact", (80, 24), "four-by-three", "f f f o o o o n", "greedy,"),
+    Shot("editor", (80, 24), "cliff", "G down down right right right w", "Editor"),
 ]
 
 FONT_SIZE, WIDTH, HEIGHT, BASELINE, MARGIN = 20, 12, 24, 18, 12  # pixels
@@ -52,7 +57,7 @@ def capture(shot: Shot) -> pyte.Screen:
         for key in shot.keys.split():
             terminal.press(key)
             terminal.settle(0.3)
-        terminal.wait_for(shot.shows, "paused")
+        terminal.wait_for(shot.shows)
         terminal.settle(0.5)
         return terminal.screen
 

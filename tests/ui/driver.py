@@ -15,23 +15,27 @@ class User:
     def __init__(self, pilot):
         self.pilot, self.app, self.trainer = pilot, pilot.app, pilot.app.trainer
 
+    def type(self, key):
+        name = _character_to_key(key) if len(key) == 1 else key
+        self.app.post_message(events.Key(name, key if len(key) == 1 else None))
+
     async def press(self, *keys):
         """Pilot's own press waits 20 ms or more a key for the process to fall idle."""
         for key in keys:
-            name = _character_to_key(key) if len(key) == 1 else key
-            self.app.post_message(events.Key(name, key if len(key) == 1 else None))
+            self.type(key)
             await self.settle()
 
     async def settle(self):
         async with asyncio.timeout(60):
             await self.pilot.pause(0.002)
-            while not self.trainer.idle:
+            while not self.trainer.idle and self.app.return_code is None:
                 await self.pilot.pause(0.005)
             await self.pilot.pause(0.002)
 
     async def wait_for(self, text):
         async with asyncio.timeout(60):
             while text not in self.prose:
+                assert self.app.return_code is None
                 await self.pilot.pause(0.01)
 
     @property

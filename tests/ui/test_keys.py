@@ -81,6 +81,14 @@ async def test_a_keeps_the_table_and_z_moves_the_route(focus, expect, before, af
         assert f"its route moved from {before} to {after}" in user.prose
         await user.press("n")
         assert "ε 0.10 " in user.status
+        await user.press("escape", *"e" * 12)
+        assert "In the last 12 episodes" in user.prose
+
+
+async def test_reload_with_no_agent_of_ones_own_changes_nothing():
+    async with using() as user:
+        await user.press("n", "R")
+        assert "none is running" in user.text and "step 1 " in user.status
 
 
 async def test_r_starts_the_same_run_again():
@@ -191,9 +199,7 @@ async def test_t_changes_the_theme_and_the_palette_runs_commands():
         await user.press("t")
         assert not user.app.current_theme.dark
         await user.press("ctrl+p", *"next step")
-        await user.wait_for("next step (n)")
-        while "pick a world" in user.text:
-            await user.settle()
+        assert "n       next step" in user.text and "pick a world" not in user.text
         await user.press("enter")
         await user.wait_for("step 1 ")
 

@@ -44,7 +44,7 @@ async def test_model_based_shows_its_phase_and_estimate_and_switches_on_a_key():
     ("algo", "said", "table"),
     [
         ("sarsa-lambda", "traced pair", "Traces"),
-        ("dyna-q", "+5 ", "Real step, then planned"),
+        ("dyna-q", "5 replays", "Real step, then planned"),
         ("double-q", "'s best)", "Two tables"),
     ],
 )
@@ -72,7 +72,7 @@ async def test_the_exact_overlays():
 async def test_the_other_overlays_and_charts():
     async with using() as user:
         await user.press(*"fffff", "o")
-        assert "SARSA · value" in user.text and "-13-12-11-10" in user.text
+        assert "SARSA · value" in user.text and "-10 -9  -8  -7" in user.text
         await user.press("o")
         assert "↓-1.00" in user.text
         await user.press("o")

@@ -1,5 +1,6 @@
 """The screen as pure drawing, at many sizes."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -100,6 +101,19 @@ def test_drawing_like_cells_once_changes_no_cell(world, monkeypatch):
     shared = pictures()
     monkeypatch.setattr(grid, "_likenesses", lambda _, __, window, ___: (-2 - window).tolist())
     assert pictures() == shared
+
+
+@pytest.mark.parametrize("stops", [30, 100, 1000])
+@pytest.mark.parametrize("width", [80, 91, 120, 160])
+def test_a_hop_out_of_sight_is_labelled_with_its_own_stop(stops, width):
+    world = load_world("tram", {"stops": stops})
+    for state in (0, 9, 13, stops // 2 - 2):
+        text = screen((width, 24), view=View(inspected=state), world=world)
+        numbers = text.splitlines()[
+            next(y for y, row in enumerate(text.splitlines()) if "●" in row) + 1
+        ]
+        doubles = {2 * int(stop) for stop in re.findall(r"\d+", numbers)}
+        assert {int(label) for label in re.findall(r"▸(\d+)", text.partition("●")[0])} <= doubles
 
 
 def test_small_terminals():

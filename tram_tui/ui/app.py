@@ -82,7 +82,17 @@ class TrainerApp(TerminalApp):
         if screen is self.trainer:
             for key in self.trainer.palette:
                 action = self.trainer.command(key.action)
-                yield SystemCommand(f"{key.description}  ({key.shown})", "", action)
+                yield SystemCommand(key.description, key.shown, action)
+
+    async def action_command_palette(self) -> None:  # type: ignore[override]
+        from tram_tui.ui.screens.palette import Palette
+
+        async def chosen(command: SystemCommand | None) -> None:
+            if command:
+                await command.callback()
+
+        if commands := list(self.get_system_commands(self.screen)):
+            await self.push_screen(Palette(commands, self.trainer.look), chosen)
 
     def on_ready(self) -> None:
         # What start-up made lives for good; collecting it again would only stall a frame.

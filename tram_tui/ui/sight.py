@@ -22,6 +22,7 @@ class Layer:
     route: tuple[int, ...] = ()
     decimals: int = 2
     foremost: Literal["arrow", "value", "pairs"] = "arrow"  # what a small cell keeps
+    given: bool = False  # the scores are a given policy's, and say nothing of what is best
     shade_by_size: bool = False  # whatever the sign
 
 

@@ -103,6 +103,7 @@ class Subject:
             else (),
             decimals=self.decimals,
             foremost="value" if algorithm.passive else "arrow",
+            given=algorithm.passive,
         )
         if overlay == "visits" or (
             algorithm.learns == "nothing" and overlay not in ("exact", "aim")
@@ -120,7 +121,7 @@ class Subject:
                 world, f"Aim: {self.aim.name}", Solution(self.aim.values, self.aim.q)
             )
             return (
-                replace(layer, scores=learned.scores, route=learned.route)
+                replace(layer, scores=learned.scores, route=learned.route, given=True)
                 if algorithm.passive
                 else layer
             )

@@ -32,4 +32,4 @@ class Walk(NamedTuple):
         if not lines:
             return replace(before, step=replace(before.step, state=after.step.state, updates=0)), 0
         unwritten = after.agent._replace(q=before.agent.q, v=before.agent.v)
-        return replace(after, agent=unwritten), lines
+        return replace(after, agent=unwritten, memory=before.memory), lines

@@ -13,7 +13,7 @@ from tram_tui.worlds.world import GridLayout, Tile, World
 
 LONGEST_SIDE = 300
 _BLANK = Grid(("." * 7 + "G", *["." * 8] * 3, "S" + "." * 7))
-_EDITED = " (edited)"
+EDITED = " (edited)"
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Draft:
         moves, slip = len(MOVES.keys() & set(world.actions)), float(world.parameters["slip"])
         grid = Grid(layout.rows, layout.tiles, layout.step_reward, slip, moves, layout.wind)
         tables = {f"defaults.{algo}": each for algo, each in world.algorithm_defaults.items()}
-        title = world.title.removesuffix(_EDITED)[:50] + _EDITED
+        title = world.title.removesuffix(EDITED)[:50] + EDITED
         return cls(title, grid, {"defaults": world.defaults, **tables})
 
     @property

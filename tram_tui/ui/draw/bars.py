@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tram_tui.learning.agent import SOFTMAX, UCB
+from tram_tui.learning.agent import EPSILON_GREEDY, SOFTMAX, UCB
 from tram_tui.learning.frame import Frame
 from tram_tui.learning.loop import is_over
 from tram_tui.ui.draw.canvas import Canvas, Span
@@ -22,11 +22,11 @@ def draw_status(canvas: Canvas, scene: Scene) -> None:
     state = "playing" if report.playing else "paused"
     speed = f" {report.speed}" if report.playing or report.speed != "auto" else ""
     speed = ", driving" if scene.view.driving else speed
-    title = (canvas.fit([scene.world.title], max(12, canvas.width // 5)), look.strong)
+    title = (canvas.fit([scene.world.title], max(12, canvas.width // 4)), look.strong)
     where = [(f"episode {episode}", ""), (f"step {step}", "")]
     doing = (state + speed, look.strong)
     settings = [
-        _setting(canvas, scene, "ε", lambda frame: chance(frame.step.epsilon)),
+        _setting(canvas, scene, "ε", _epsilon),
         _setting(
             canvas, scene, "τ", lambda f: short(f.settings.temperature) * (f.step.rule == SOFTMAX)
         ),
@@ -47,6 +47,10 @@ def draw_status(canvas: Canvas, scene: Scene) -> None:
             break
     canvas.spans(1, 0, lefts)
     canvas.spans(max(canvas.width - 1 - widths[1], widths[0] + 2), 0, rights)
+
+
+def _epsilon(frame: Frame) -> str:
+    return chance(frame.step.epsilon) if frame.step.rule == EPSILON_GREEDY else "n/a"
 
 
 def _alpha(frame: Frame) -> str:

@@ -24,9 +24,9 @@ class Numbers(NamedTuple):
     @classmethod
     def fitting(cls, width: float, height: int, actions: int, layer: Layer) -> "Numbers":
         wants_pairs = layer.by_pair is not None and layer.foremost != "value"
-        if wants_pairs and height >= actions > 1 and width >= 7:
-            return cls(actions, min(max(int(width) - 3, 5), 7))
-        return cls(int(height >= 1 and width >= 3), max(3, min(round(width) - 1, 7)))
+        if wants_pairs and height >= actions > 1 and width >= 7 - (layer.foremost == "pairs"):
+            return cls(actions, min(max(int(width) - 3, 5), int(width) - 2, 7))
+        return cls(int(height >= 1 and width >= 4), max(3, min(int(width + 0.25) - 1, 7)))
 
 
 def value_text(sight: Sight, state: int, digits: int) -> str:

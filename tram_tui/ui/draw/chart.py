@@ -40,6 +40,10 @@ def value_range(curves: Sequence[Curve]) -> tuple[float, float]:
     every, later = every[np.isfinite(every)], later[np.isfinite(later)]
     if not len(later):
         return 0.0, 1.0
+    # So may a burst of exploration.
+    lower, middle, upper = np.percentile(later, [25, 50, 75])
+    if usual := max(upper - lower, abs(middle) / 2):
+        later = later[np.abs(later - middle) <= 8 * usual]
     reach = max(np.ptp(later), np.abs(later).max() / 2)
     low, high = max(every.min(), later.min() - reach), min(every.max(), later.max() + reach)
     return (float(low), float(high)) if high - low > 1e-9 * abs(high) else (low - 1, high + 1)
@@ -71,9 +75,9 @@ def draw_chart(
 
     for y in range(rows):
         canvas.put(left - 1, y, "│", look.frame)
-    for tick in ticks:
-        canvas.right(left - 1, row_of(tick), short(tick), look.faint)
-        canvas.put(left - 1, row_of(tick), "┤", look.frame)
+    for y, tick in {row_of(tick): tick for tick in ticks}.items():
+        canvas.right(left - 1, y, short(tick), look.faint)
+        canvas.put(left - 1, y, "┤", look.frame)
     canvas.put(left - 1, rows, "╰" + "─" * plot.width, look.frame)
     start = canvas.put(left, rows, f" {short(first)} ", look.faint)
     ending = fixed(last, 0) if last >= 1000 else short(last)
@@ -90,11 +94,10 @@ def draw_chart(
     for curve, across, down in placed:
         if curve.band is not None:
             reach = np.nan_to_num(curve.band) / (high - low)
-            _draw_dots(plot, across, down - reach, down + reach, f"dim {curve.ink}", ".")
+            for edge in (down - reach, down + reach):
+                _draw_line(plot, across, edge, f"dim {curve.ink}", ".")
     for curve, across, down in placed:
-        _draw_dots(
-            plot, across, down, down, curve.ink, _ASCII_MARKS[curve.order % len(_ASCII_MARKS)]
-        )
+        _draw_line(plot, across, down, curve.ink, _ASCII_MARKS[curve.order % len(_ASCII_MARKS)])
     ends = [row_of(float(np.nan_to_num(curve.y[-1]).clip(low, high))) for curve in curves]
     _draw_names(plot, curves, ends)
 
@@ -124,16 +127,16 @@ def _ticks(low: float, high: float, most: int) -> list[float]:
     return max((ticks for ticks in several if len(ticks) <= most), key=len, default=several[0])
 
 
-def _draw_dots(plot: Canvas, x: Floats, top: Floats, bottom: Floats, ink: str, mark: str) -> None:
-    """Fills between two lines, or draws one. Coordinates run from 0 to 1, from the top left."""
+def _draw_line(plot: Canvas, x: Floats, y: Floats, ink: str, mark: str) -> None:
+    """Both coordinates run from 0 to 1, from the top left."""
     across, down = (1, 1) if plot.look.ascii_only else (2, 4)
     width, height = plot.width * across, plot.height * down
     columns = np.arange(round(x[0] * (width - 1)), round(x[-1] * (width - 1)) + 1)
-    levels = np.array([np.interp(columns / (width - 1), x, y) for y in (top, bottom)])
-    levels = (np.nan_to_num(levels, nan=2.0).clip(-1, 2) * (height - 1)).round()
+    level = np.nan_to_num(np.interp(columns / (width - 1), x, y), nan=2.0).clip(-1, 2)
+    level = (level * (height - 1)).round()
     # Each column is filled as far as the one before it, so a steep line has no gaps.
-    before = np.concatenate([levels[:, :1], levels[:, :-1]], axis=1)
-    reached = np.concatenate([levels, before + np.sign(levels - before)])
+    before = np.concatenate([level[:1], level[:-1]])
+    reached = np.array([level, before + np.sign(level - before)])
     dot_rows = np.arange(height)[:, None]
     dots = np.zeros((height, width), bool)
     dots[:, columns] = (dot_rows >= reached.min(axis=0)) & (dot_rows <= reached.max(axis=0))

@@ -45,7 +45,10 @@ def draw_grid(canvas: Canvas, sight: Sight, layout: GridLayout) -> None:
     rows, columns = layout.state_at.shape
     height, actions = canvas.height - bool(layout.wind), sight.world.most_actions
     zoomed = sight.layer.foremost == "pairs" and height > actions
-    narrowest, lowest = (7, actions + 1) if zoomed else _SMALLEST
+    # Numbers need a gap between them, even if the map then has to scroll.
+    narrowest, lowest = _SMALLEST if sight.layer.foremost == "arrow" else (4, 1)
+    if zoomed:
+        narrowest, lowest = 6 if 6 * columns <= canvas.width else 7, actions + 1
     shown_rows, shown_columns = min(rows, height // lowest), min(columns, canvas.width // narrowest)
     cell_height = height // shown_rows
     # Cells share out the spare columns, unless too narrow to hide the difference.
@@ -176,5 +179,5 @@ def _policy_mark(sight: Sight, state: int, numbers: Numbers) -> str:
         return "."
     mark = "+" if len(best) > 2 else "".join([_arrow(sight.world, pair) for pair in best])
     if known and not numbers.rows and numbers.digits >= 5:
-        mark += value_text(sight, state, numbers.digits - 2).rjust(numbers.digits - 2)
+        mark += " " + value_text(sight, state, numbers.digits - 2).rjust(numbers.digits - 2)
     return mark

@@ -30,7 +30,7 @@ def _sheet(subject: Subject, width: int, playing: bool) -> Sheet:
     if inside == "planning":
         return _updates_sheet(subject, "Real step, then planned", "target")
     if inside == "two tables":
-        tables = {"A": frame.memory.a, "B": frame.memory.b, "mean": frame.agent.q}
+        tables = {"QA": frame.memory.a, "QB": frame.memory.b, "mean": frame.agent.q}
         columns = {name: by_pair(q, sight, subject.decimals) for name, q in tables.items()}
         return pair_sheet(sight, "Two tables", columns)
     if at_rest and first and first.kind == RETURNED:

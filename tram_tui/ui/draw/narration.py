@@ -38,7 +38,9 @@ def draw_narration(canvas: Canvas, scene: Scene, has_table: bool) -> None:
     else:
         tellers = [unrewarded] if scene.report.playing else [aside, unrewarded]
         remarks = filter(None, (tell(subject) for tell in tellers for subject in scene.shown))
-        text.paragraph(0, next(remarks, None) or story(scene.subjects))
+        text.paragraph(
+            0, next(remarks, None) or story(scene.subjects, scene.report.snapshot.changed_at)
+        )
 
 
 def _inspection(subject: Subject) -> str:

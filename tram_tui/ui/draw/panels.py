@@ -50,4 +50,6 @@ def draw_hints(canvas: Canvas, hints: Sequence[tuple[str, str]]) -> None:
     """The bottom line: keys, and what they do."""
     x = 1
     for key, does in hints:
+        if x + canvas.look.width(f"{key} {does}") > canvas.width:
+            break
         x = canvas.spans(x, 0, [(key, canvas.look.key), (f" {does}  ", canvas.look.faint)])

@@ -14,6 +14,7 @@ from tram_tui.ui.sight import Sight
 from tram_tui.ui.subject import solved_layer
 from tram_tui.ui.words.backups import backup_forms
 from tram_tui.ui.words.numbers import fixed, short
+from tram_tui.worlds.world import GridLayout
 
 _HINTS = [("n", "sweep"), ("b", "back"), ("esc", "leave"), ("space", "play"), ("e", "to the end")]
 _HINTS += [("p", "policy"), ("r", "restart")]
@@ -30,7 +31,11 @@ class Plans(NamedTuple):
 
 def arrange_planner(plans: Plans, width: int, height: int) -> list[Panel]:
     world = plans.plannings[0].world
-    shown = (0, 1) if width >= FULL_SIZE[0] else (plans.focus,)
+    # A map that would scroll in half the width gets all of it, if that is enough.
+    needed = 4 * len(world.layout.rows[0]) + 2 if isinstance(world.layout, GridLayout) else 0
+    both = width >= FULL_SIZE[0] and not width // 2 < needed <= width
+    shown = (0, 1) if both else (plans.focus,)
+    hints = _HINTS if both else [*_HINTS[:3], ("tab", "the other"), *_HINTS[3:]]
     free = height - 6 - _TEXT_ROWS
     most = free - 5 if free >= 9 else free
     rows = picture_height(world, width // len(shown) - 2, min(most, free * 3 // 5), most)
@@ -39,7 +44,7 @@ def arrange_planner(plans: Plans, width: int, height: int) -> list[Panel]:
     panes = [partial(_draw_plan, plans=plans, sight=sight) for sight in sights.values()]
     panels = [
         Panel(Box(0, 0, width, 1), partial(_draw_status, plans=plans)),
-        Panel(Box(0, height - 1, width, 1), partial(draw_hints, hints=_HINTS)),
+        Panel(Box(0, height - 1, width, 1), partial(draw_hints, hints=hints)),
         Panel(Box(0, rows + 1, width, 2), _draw_explanation),
         *in_a_row(Box(0, 1, width, rows), panes),
     ]
@@ -53,7 +58,7 @@ def _sight(plans: Plans, index: int) -> Sight:
     planning = plans.plannings[index]
     layer = replace(solved_layer(planning.world, "Q", planning.now), foremost="value")
     if planning.policy is not None:
-        layer = replace(layer, scores=planning.policy, route=())
+        layer = replace(layer, scores=planning.policy, route=(), given=True)
     return Sight(planning.world, layer, index, plans.inspected)
 
 

@@ -55,5 +55,9 @@ def draw_states(canvas: Canvas, sight: Sight) -> None:
 def _best(sight: Sight, state: int) -> list[str]:
     best = [sight.world.action_of(pair) for pair in sight.best_pairs(state)]
     if len(best) > 1:
-        return ["/".join(best[:9]), "tie"] if sight.layer.known[state] else ["."]
+        return (
+            ["/".join(best[:9]), "any" if sight.layer.given else "tie"]
+            if sight.layer.known[state]
+            else ["."]
+        )
     return best or ["◉"]

@@ -25,7 +25,7 @@ def layer_sheet(
     assert values is not None
 
     def entries(state: int) -> list[Entry]:
-        best = sight.best_pairs(state) if layer.known[state] else []
+        best = sight.best_pairs(state) if layer.known[state] and not layer.given else []
         return [
             Entry(values.item(pair), layer.decimals, pair in best, pair == written)
             for pair in world.pairs(state)

@@ -15,6 +15,7 @@ class Hop(NamedTuple):
     rank: int  # lower ones get a lane first, and are drawn on top
     state: int
     start: int
+    left: int  # the columns that it takes up in its lane
     end: int
     label: str  # where it goes, when that is out of sight
 
@@ -82,7 +83,7 @@ def _draw_line(canvas: Canvas, sight: Sight, centres: dict[int, int], y: int) ->
             canvas.put(x, y, "◉" if state == last else "●", ink)
 
 
-def _hops(sight: Sight, centres: dict[int, int]) -> list[Hop]:
+def _hops(sight: Sight, centres: dict[int, int], width: int) -> list[Hop]:
     hops = []
     for state, x in centres.items():
         for pair in sight.world.pairs(state)[1:]:
@@ -93,29 +94,32 @@ def _hops(sight: Sight, centres: dict[int, int]) -> list[Hop]:
                 True,
             )
             arrival = 2 * state + 1
-            label = "" if arrival in centres else f"▸{arrival + 1}"
-            end = centres.get(arrival, x + 1 + len(label))
-            hops.append(Hop(claims.index(True), state, x + 1, end, label))
+            label, start = "" if arrival in centres else f"▸{arrival + 1}", min(x + 1, width - 1)
+            left, end = start, centres.get(arrival, start + len(label))
+            if end >= width:  # no room on the right: the label goes on the left
+                left, end = start - len(label), start
+            hops.append(Hop(claims.index(True), state, start, left, end, label))
     return hops
 
 
 def _draw_hops(canvas: Canvas, sight: Sight, centres: dict[int, int], line: int) -> None:
     # Lanes go by position, so that arcs stay put; by rank only when they cannot all be drawn.
-    hops = [hop._replace(end=min(hop.end, canvas.width)) for hop in _hops(sight, centres)]
+    hops = _hops(sight, centres, canvas.width)
     lanes = _share_lanes(hops, line)
     if len(lanes) < len(hops):
         lanes = _share_lanes(sorted(hops), line)
     spacing = max(1, min(3, line // (max(lanes.values(), default=0) + 1)))
-    for hop in sorted(lanes, reverse=True):
+    # A stem from a higher lane would cut a label in two, so labels go on last.
+    for hop in sorted(
+        lanes, key=lambda hop: (not hop.label, lanes[hop] * bool(hop.label), hop), reverse=True
+    ):
         _draw_hop(canvas, sight, hop, line - (lanes[hop] + 1) * spacing, line)
 
 
 def _share_lanes(hops: list[Hop], count: int) -> dict[Hop, int]:
     lanes: dict[Hop, int] = {}
     for hop in hops:
-        taken = {
-            n for other, n in lanes.items() if other.start <= hop.end and hop.start <= other.end
-        }
+        taken = {n for other, n in lanes.items() if other.left <= hop.end and hop.left <= other.end}
         if free := set(range(count)) - taken:
             lanes[hop] = min(free)
     return lanes
@@ -130,11 +134,8 @@ def _draw_hop(canvas: Canvas, sight: Sight, hop: Hop, top: int, line: int) -> No
     rise, across, fall, side = "┏━┓┃" if heavy else "╭─╮│"
     span = hop.end - hop.start - 1
     if hop.label:
-        start = min(hop.start, canvas.width - 1)
-        end = canvas.put(start, top, rise + hop.label, look.faint if hop.rank == 3 else ink)
-        if end > canvas.width:  # no room on the right: the label goes on the left
-            canvas.put(start, top, "╮".ljust(len(hop.label)), ink)
-            canvas.right(start, top, hop.label[1:], look.faint if hop.rank == 3 else ink)
+        text = rise + hop.label if hop.left == hop.start else hop.label + fall
+        canvas.put(hop.left, top, text, look.faint if hop.rank == 3 else ink)
     else:
         canvas.put(hop.start, top, rise + across * span + fall, ink)
         if hop.rank < 3 and span > 0:
@@ -158,7 +159,7 @@ def _draw_stop(cell: Canvas, sight: Sight, state: int, numbers: Numbers, padding
     elif len(best) == 1:
         forms = [best[0], "T" if best == ["tram"] else "w"]
     else:
-        forms = ["tie", "="] if sight.layer.known[state] else ["."]
+        forms = ["any" if sight.layer.given else "tie", "="] if sight.layer.known[state] else ["."]
     body = cell.part(0, 1, cell.width, cell.height - 1)
     looked_at = state == sight.inspected
     name = world.states[state]

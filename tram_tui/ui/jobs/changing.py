@@ -26,6 +26,12 @@ def reset(player: Player, said: str = "Reset: fresh tables, the same settings an
     replace_run(player, Timeline(player.timeline.setup.fresh()), said)
 
 
+def reload(player: Player) -> None:
+    if not any(recipe.runs_code for recipe in player.timeline.setup.recipes):
+        raise InputError("R reloads an agent of your own, and none is running. A picks one.")
+    reset(player, "Reloaded: fresh tables, from episode 1.")
+
+
 def open_seed(player: Player, seed: int) -> Iterator[None]:
     """The same learners on another seed, run to the end."""
     setup = player.timeline.setup.fresh()
@@ -110,7 +116,10 @@ def exploit(player: Player, index: int) -> None:
         if frame.is_counting:
             recipe = frame.recipe.choosing({"explore-episodes": frame.finished})
             opening = _change(player, timeline.setup.with_recipe(which, recipe))
-            player.say(f"{opening}{timeline.setup.names[which]} has planned, and now exploits.")
+            player.say(
+                opening
+                + notices.planned(timeline.setup.names[which], timeline.learners[which].frame())
+            )
             return
     player.say("M is for a model-based learner that is still exploring. A picks one.", seconds=0)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from tram_tui.debugger.forks import EPISODES_TO_HOLD, Fork, fork_between
+from tram_tui.errors import InputError
 from tram_tui.learning.loop import Position, is_over
 from tram_tui.ui.player import Player
 from tram_tui.ui.walk import Walk
@@ -73,6 +74,8 @@ def next_phase(player: Player, index: int) -> Iterator[None]:
 def run_to_fork(player: Player, tell: Callable[[Fork], object]) -> Iterator[None]:
     player.settle()
     timeline, held, last = player.timeline, 0, None
+    if all(learner.algorithm.passive for learner in timeline.learners):
+        raise InputError("d waits for learned routes to fork, and these two are given theirs")
     for _ in range(_EPISODES_TO_FIND_A_FORK):
         yield from player.travel(Position(timeline.finished + 1))
         fork = fork_between(timeline.learners)

@@ -23,7 +23,9 @@ class Choice(Widget, can_focus=True):
         self.choices, self.value = choices, value
 
     def render(self) -> Content:
-        return Content(f"‹ {self.value} ›")
+        return Content(
+            f"‹ {self.value} ›" if len(self.value) + 4 <= self.size.width else self.value
+        )
 
     def on_click(self) -> None:
         self.action_turn(1)

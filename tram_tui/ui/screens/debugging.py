@@ -45,7 +45,7 @@ class Debugging(Stage):
         self.ask(changing.undo)
 
     def action_reload(self) -> None:
-        self.ask(partial(changing.reset, said="Reloaded: fresh tables, from episode 1."))
+        self.ask(changing.reload)
 
     def action_run_to_fork(self) -> None:
         self.let_run(

@@ -64,7 +64,7 @@ class Dialog(ModalScreen[Answer]):
     async def _submit(self, done: asyncio.Event) -> None:
         try:
             await self._let_typing_land()
-            if (answer := await self.answer()) is not None:
+            if (answer := await self.answer()) is not None and self.is_active:
                 self.dismiss(answer)
         except InputError as error:
             self.remark(error)

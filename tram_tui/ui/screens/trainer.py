@@ -100,7 +100,7 @@ class Trainer(Teaching):
         names = [name for name in OVERLAYS if name != "inside" or has_inside]
         name = names[(names.index(now) + by) % len(names)]
         self.look_at(overlay=name)
-        self.say(f"Overlay {name}: {OVERLAYS[name]}. o shows the next, and O the last.")
+        self.say(f"Overlay {name}: {OVERLAYS[name]}. o and O change it; v makes room.")
 
     def action_next_chart(self) -> None:
         self.look_at(chart=CHARTS[(CHARTS.index(self.view.chart) + 1) % len(CHARTS)])

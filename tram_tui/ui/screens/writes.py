@@ -38,8 +38,8 @@ class WritesDialog(Dialog[Position]):
         if self.list.highlighted is not None:
             self.list.highlighted = min(max(self.list.highlighted + by, 0), len(self.moments) - 1)
 
-    async def on_option_list_option_selected(self) -> None:
-        self.dismiss(await self.answer())
+    def on_option_list_option_selected(self) -> None:
+        self.run_worker(self.action_submit())
 
     async def answer(self) -> Position | None:
         return None if self.list.highlighted is None else self.moments[self.list.highlighted]

@@ -36,9 +36,7 @@ def unrewarded(subject: Subject) -> str | None:
     frame, step = subject.frame, subject.frame.step
     if step.rewarded or not step.total or frame.algorithm.learns == "nothing":
         return None
-    said = (
-        f"{subject.name} has seen no reward yet in {counted(step.total, 'step')}, so it has "
-        "nothing to learn from."
-    )
+    said = f"{subject.name} has seen no reward yet in {counted(step.total, 'step')}"
+    said += "." if frame.values.any() else ", so it has nothing to learn from."
     decayed = step.rule == EPSILON_GREEDY and step.epsilon < frame.settings.epsilon / 10
     return f"{said} And ε has already decayed to {chance(step.epsilon)}." if decayed else said

@@ -11,7 +11,10 @@ def legend(world: World) -> str:
             "(T) over an arc, which may break down."
         )
     if not isinstance(world.layout, GridLayout):
-        return world.rules
+        return (
+            "@ marks the agent's state. Each state will show its best action so far, and its "
+            "value as a bar. W shows this world's rules."
+        )
     layout = world.layout
     tiles = {symbol: layout.tiles[symbol] for symbol in set("".join(layout.rows))}
     symbols = {
@@ -24,4 +27,4 @@ def legend(world: World) -> str:
         "↑1 the wind": any(layout.wind),
     }
     named = listed([meaning for meaning, present in symbols.items() if present], "and")
-    return f"{named}. Arrows will show each cell's best move so far; lighter cells are worth more."
+    return f"{named}. Arrows will show the best moves, and lighter cells are worth more."

@@ -3,6 +3,7 @@
 from tram_tui.debugger.setup import Setup
 from tram_tui.errors import InputError
 from tram_tui.exact.routes import Route
+from tram_tui.learning.counts import CONVERGED
 from tram_tui.learning.frame import Frame
 from tram_tui.ui.words.numbers import chance, counted
 from tram_tui.worlds.world import FELL
@@ -39,6 +40,15 @@ def changed(before: Setup, after: Setup, frames: tuple[Frame, ...]) -> str:
                 f"{chance(frame.step.epsilon)}; r starts again."
             )
     return said
+
+
+def planned(name: str, frame: Frame) -> str:
+    if frame.memory.tally[CONVERGED]:
+        return f"{name} has planned, and now exploits."
+    return (
+        f"{name} has seen too little to plan on, so it can only guess. "
+        + "Go back, and let it finish an episode."
+    )
 
 
 def restarted(reason: str) -> str:

@@ -99,7 +99,7 @@ def _next_choice(before: Frame, after: Frame, places: int) -> list[str]:
     table, twin = before.agent.q, ""
     if before.algorithm.inside == "two tables":
         twin = "X = " + table_name(after, update) + ", "
-        table = before.memory.a if "A" in twin else before.memory.b
+        table = before.memory.a if "QA" in twin else before.memory.b
     best = [world.action_of(pair) for pair in pairs if table[pair] == table[pairs].max()]
     return [f"{twin}a* = {' or '.join(best)}", f"{twin}a* = a tie"]
 
@@ -140,8 +140,8 @@ def _outcomes(frame: Frame) -> list[list[str]]:
     world, model, pair = frame.world, frame.world.model_view, frame.step.pair
     outcomes = range(model.first_outcome[pair], model.first_outcome[pair + 1])
     told = "; ".join(
-        f"{model.probability[each]:.3g} to {world.states[model.next_state[each]]} "
-        f"for {short(model.reward[each])}"
+        f"{100 * model.probability[each]:.3g}% to {world.states[model.next_state[each]]} "
+        f"paying {short(model.reward[each])}"
         for each in outcomes[:10]
     )
     return [["The world's rules, which the learner cannot see, give this move:"], [told]]

@@ -17,7 +17,7 @@ from tram_tui.ui.words.routes import route_caption, route_in_words
 from tram_tui.worlds.tram import TRAM
 from tram_tui.worlds.world import FELL, TramLayout, World
 
-RECENT = 100
+RECENT, _FEWEST_TO_JUDGE = 100, 10
 
 
 class Runner(NamedTuple):
@@ -39,11 +39,15 @@ def recent_return(history: History) -> float:
     return float(history.returns[-RECENT:].mean())
 
 
-def story(subjects: Sequence[Subject]) -> str:
+def story(subjects: Sequence[Subject], changed_at: Sequence[int]) -> str:
+    """Results are of the episodes since the last change or burst, once there are enough."""
     world, finished = subjects[0].world, min(each.frame.finished for each in subjects)
     if not finished:
         return world.rules
-    recent = slice(max(0, finished - RECENT), finished)
+    since = max(
+        finished - RECENT, *changed_at, *(each.frame.recipe.burst_until for each in subjects)
+    )
+    recent = slice(since, finished)
     one, other = (
         Runner(
             each.name,
@@ -57,9 +61,11 @@ def story(subjects: Sequence[Subject]) -> str:
         opening = " ".join(_standing(each) for each in subjects)
     else:
         opening = _routes(world, one, other)
+    if finished - since < _FEWEST_TO_JUDGE:
+        return opening
     if all(each.frame.algorithm.passive for each in subjects) and one.score == other.score:
         return opening
-    span = f"In the last {counted(min(finished, RECENT), 'episode')}"
+    span = f"In the last {counted(finished - since, 'episode')}"
     return f"{opening} {span}{_results(world, one, other)}"
 
 
@@ -69,9 +75,7 @@ def _standing(subject: Subject) -> str:
     if frame.algorithm.learns == "nothing":
         return f"{name} follows {frame.settings.policy}."
     if frame.algorithm.passive:
-        return (
-            f"{name} is learning what {frame.settings.policy} is worth: {error_caption(subject)}."
-        )
+        return f"{name} values the {frame.settings.policy} policy: {error_caption(subject)}."
     if frame.is_counting:
         return f"{name} is still counting; M makes it plan now."
     return f"{name}: {route_caption(frame)}."

@@ -7,7 +7,7 @@ from tram_tui.learning.recipe import algorithm_for
 from tram_tui.learning.updates import OBSERVED, PLANNED, RETURNED, TABLE_A, TABLE_B, TRACED, Update
 from tram_tui.ui.words.numbers import bracketed, counted, fixed, short
 
-_TWINS = {TABLE_A: ("A", "B"), TABLE_B: ("B", "A")}
+_TWINS = {TABLE_A: ("QA", "QB"), TABLE_B: ("QB", "QA")}
 
 
 def entry_name(frame: Frame, entry: int) -> str:
@@ -25,7 +25,9 @@ def update_lines(frame: Frame, decimals: int) -> list[list[str]]:
         return _observed(frame, decimals)
     if frame.step.owes:
         waiting = ["this move's write waits for the next, its a′", "its write waits for a′"]
-        return [waiting, _late(frame, decimals)] if updates else [waiting]
+        if not updates:
+            return [waiting]
+        return [_late_target(frame, decimals), write_forms(frame, updates[0], decimals)]
     if frame.step.late:
         return [_late(frame, decimals), write_forms(frame, updates[frame.step.late], decimals)]
     if not updates:
@@ -100,6 +102,13 @@ def _observed(frame: Frame, decimals: int) -> list[list[str]]:
     return [calls, write_forms(frame, updates[0], decimals)]
 
 
+def _late_target(frame: Frame, decimals: int) -> list[str]:
+    update, gamma = frame.updates[0], frame.stepped_with.gamma
+    ahead = ("" if gamma == 1 else f"{short(gamma)}·") + bracketed(fixed(update.ahead, decimals))
+    worked = f"{short(update.reward)} + {ahead} = {fixed(update.target, decimals)}"
+    return [f"for the move before: target {worked}", f"move before: {worked}", f"before: {worked}"]
+
+
 def _late(frame: Frame, decimals: int) -> list[str]:
     """The write that the move before was waiting for."""
     target, forms = (
@@ -115,7 +124,12 @@ def _further(frame: Frame, decimals: int) -> list[str]:
         error, traces = fixed(first.target - first.old, decimals), counted(more, "traced pair")
         return [f"δ = {error} also moves {traces}, by α·δ·trace", f"δ {error} moves {traces}"]
     *_, full, brief = write_forms(frame, second, decimals)
-    return [f"then {more} planned, from {full}", f"+{more} {full}", f"+{more} planned: {brief}"]
+    return [
+        f"then {more} planned, from {full}",
+        f"{more} replays: {full}",
+        f"{more} replays, first {brief}",
+        f"{more} replays",
+    ]
 
 
 def _returns(frame: Frame) -> list[str]:

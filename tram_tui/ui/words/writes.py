@@ -28,7 +28,7 @@ def write_line(write: Write) -> str:
         there = ", ".join(event_names(step.event)) or f"to {world.states[step.next_state]}"
         cause = f"r {short(step.reward)} {there}"
         if step.next_explored and step.next_pair >= 0:
-            cause = f"a′ explored; {cause}"
+            cause = ", ".join([*event_names(step.event), "a′ explored"])
     return f"{write.at.episode:>7}{write.at.step:>6}{numbers}  {cause}"
 
 

@@ -1,0 +1,68 @@
+"""The README and the manual: their commands run, and their links lead somewhere."""
+
+import re
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.terminal import TRAM_TUI, Terminal, environment
+from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.learning.settings import OPTIONS
+from tram_tui.ui.keys import KEYS
+from tram_tui.ui.screens.manual import FOLDER
+
+PAGES = [Path(__file__).parents[1] / "README.md", *sorted(FOLDER.glob("*.md"))]
+# A later flag wins. These keep a command small, and a server off the network.
+TAMED = {
+    "compare": ["--runs", "2", "--episodes", "3"],
+    "figure": ["--runs", "2"],
+    "serve": ["--host", "127.0.0.1", "--port", "0", "--state-dir", "state"],
+}
+
+
+def commands(page):
+    """Synopses, which have brackets, are not commands."""
+    return re.findall(r"^tram-tui ([^\[\n]*)$", page.read_text("utf-8"), re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
+def test_the_commands_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("my_agent.py").write_bytes((FOLDER.parent / "starters" / "my_agent.py").read_bytes())
+    for line in commands(page):
+        line, _, promised = line.partition("# ")
+        words = shlex.split(line.partition(">")[0])
+        command = [*TRAM_TUI, *words, *TAMED.get(words[0], [])]
+        if words[0] == "train" and "my_agent" in line:
+            command += ["--episodes", "2"]
+        if words[0] in ("watch", "serve"):
+            with Terminal(command) as terminal:
+                terminal.wait_for("episode " if words[0] == "watch" else "SHA256:")
+                terminal.signal(signal.SIGTERM)
+                terminal.wait_for_exit()
+        else:
+            done = subprocess.run(command, capture_output=True, text=True, env=environment())
+            assert done.returncode == 0, done.stderr
+            assert done.stdout and promised in done.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_to_files(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).is_file()] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("keys", [key.shown for key in KEYS if len(key.shown) == 1]),
+        ("settings", [option.name for option in OPTIONS]),
+        ("methods", ALGORITHMS),
+    ],
+)
+def test_nothing_is_left_out(page, names):
+    text = (FOLDER / f"{page}.md").read_text("utf-8")
+    assert [name for name in names if f"`{name}`" not in text] == []

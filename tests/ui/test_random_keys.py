@@ -1,0 +1,51 @@
+"""Seeded random keys, clicks and resizes through the whole app.
+
+A long run: TRAM_TUI_RANDOM_KEYS=100000 pytest tests/ui/test_random_keys.py
+"""
+
+import os
+import random
+
+import pytest
+from textual import events
+from textual.geometry import Size
+
+from tests.ui.driver import using
+from tram_tui.learning.algorithms import ALGORITHMS
+from tram_tui.ui.keys import KEYS
+from tram_tui.ui.player import Player
+from tram_tui.worlds.catalog import BUILT_IN
+
+TOTAL = int(os.environ.get("TRAM_TUI_RANDOM_KEYS", "600"))
+SESSION, BURST = min(TOTAL // 2, 1000), 20
+BOUND = [key.keys.split(",")[0] for key in KEYS if key.shown != "q"]
+POOL = [*BOUND, *"nnnbbii0123.-/whcgs李", "backspace", "shift+right", "shift+up", "ctrl+p"]
+POOL += ["up", "down", "left", "right"] * 3 + ["enter", "escape"] * 7
+SIZES = [(80, 24)] * 4 + [(120, 40), (160, 48), (60, 18), (40, 13), (20, 5), (81, 25), (200, 14)]
+
+
+@pytest.mark.parametrize("seed", range(TOTAL // SESSION))
+async def test_nothing_crashes_or_hangs(seed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    luck = random.Random(seed)
+    world, algos = luck.choice(BUILT_IN), luck.choices(list(ALGORITHMS), k=2)
+    options = {"ascii_only": luck.random() < 0.2}
+    async with using(app_options=options, world=world, algos=algos, max_steps=60) as user:
+        app = user.app
+        monkeypatch.setattr(app, "exit", lambda *_: None)  # the palette can choose to quit
+        for _ in range(SESSION // BURST):
+            if luck.random() < 0.3:
+                size = Size(*luck.choice(SIZES))
+                app.post_message(events.Resize(size, size))
+            for key in luck.choices(POOL, k=BURST):
+                user.type(key)
+                if luck.random() < 0.25:
+                    await user.pilot.pause(0.001)
+            await user.pilot.pause(0.001)
+            await user.pilot.click(offset=tuple(luck.randrange(side) for side in app.screen.size))
+            user.trainer.ask(Player.pause)
+            await user.settle()
+            assert app.is_running and app.return_code is None
+        await user.press(*["escape"] * 5)
+        app.post_message(events.Resize(Size(80, 24), Size(80, 24)))
+        await user.wait_for("episode")
