@@ -1,5 +1,6 @@
 """What every seat's app does: it saves its run, tells the room of it, and reaches nothing else."""
 
+import signal
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from rich.console import RenderableType
 from rich.text import Text
 from textual import events
 from textual.app import ScreenStackError
+from textual.driver import Driver
 from textual.screen import Screen
 
 import tram_tui.ui
@@ -65,6 +67,13 @@ class SeatApp(TrainerApp):
                 self._send_picture(whole=True)
             self.trainer.is_stale = True
             self.trainer.check_idle()
+
+    def _build_driver(self, *arguments: Any, **options: Any) -> Driver:
+        driver = super()._build_driver(*arguments, **options)
+        # The server stops and continues a busy seat. Textual would take each time for a return
+        # from ctrl+z, clear the screen, and start two more threads.
+        signal.signal(signal.SIGCONT, signal.SIG_DFL)
+        return driver
 
     async def on_mount(self) -> None:
         await self.channel.open()

@@ -14,6 +14,7 @@ from tram_tui.classroom.room.keeper import set_aside
 from tram_tui.classroom.seat.app import CRASHED, SeatApp
 from tram_tui.classroom.seat.channel import Channel
 from tram_tui.classroom.seat.offer import Offer, load_offer
+from tram_tui.classroom.seat.rehearsal import rehearse
 from tram_tui.classroom.seat.student import StudentApp
 from tram_tui.classroom.seat.teacher import TeacherApp
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
@@ -39,6 +40,7 @@ def preload(syllabus: Syllabus) -> None:
     for package in map(import_module, _PACKAGES):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
+    rehearse(lambda path, line: seat_app(Ticket("a", False, str(path), "code", syllabus), line))
 
 
 def run_seat(ticket: Ticket, channel: socket.socket) -> int:

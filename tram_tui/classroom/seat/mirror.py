@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 
 from tram_tui.classroom.room.door import TEACHER
 from tram_tui.classroom.room.messages import Picture, Viewing
+from tram_tui.classroom.seat.direct import DirectGallery
 from tram_tui.classroom.seat.pictures import Film
 from tram_tui.debugger.saved.files import as_pair, decode_run
 from tram_tui.errors import InputError, printable
@@ -19,11 +20,10 @@ from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.panels import Panel, draw_hints
 from tram_tui.ui.player import Player, Report
 from tram_tui.ui.scene import Scene
-from tram_tui.ui.screens.gallery import Gallery
 from tram_tui.ui.view import View
 
 
-class Mirror(Gallery):
+class Mirror(DirectGallery):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("q", "app.quit", priority=True),
         Binding("Q", "app.question", priority=True),

@@ -1,9 +1,14 @@
 """The trainer in a seat: no files, bounded jobs, and a pace that gives way to the class."""
 
 import asyncio
+import gc
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from textual import on
+from textual.events import ScreenResume
+
+from tram_tui.classroom.seat.direct import DirectGallery
 from tram_tui.classroom.seat.limits import SeatPlayer
 from tram_tui.classroom.seat.offer import Offer
 from tram_tui.classroom.seat.pickers import Menu
@@ -49,7 +54,7 @@ class SeatComparing(Comparing):
         self.on_unmount()
 
 
-class SeatTrainer(Trainer):
+class SeatTrainer(Trainer, DirectGallery):
     MAY_USE_FILES = False
     bytes_a_second = 24_000  # fits a link of 256 kbit/s
     palette = tuple(key for key in KEYS if key.action not in ("reload", "save", "open_run"))
@@ -74,6 +79,11 @@ class SeatTrainer(Trainer):
 
     def extra_lessons(self) -> Sequence[Lesson]:
         return [each for name, each in self.offer.lessons.items() if name not in BUILT_IN]
+
+    @on(ScreenResume)
+    def tidy_up(self) -> None:
+        # A closed dialog is megabytes of cycles, which the next one could have had.
+        self.set_timer(0.2, gc.collect)
 
     def repaint(self) -> None:
         super().repaint()
