@@ -24,7 +24,7 @@ from tram_tui.errors import InputError
 from tram_tui.ui.capabilities import speaks_unicode
 
 _PACKAGES = ("tram_tui.ui", "tram_tui.exact", "tram_tui.learning", "tram_tui.lessons")
-_LIBRARIES = ("scipy.sparse.csgraph", "scipy.sparse.linalg", "textual.command", "numpy.ma")
+_LIBRARIES = ("scipy.sparse.csgraph", "scipy.sparse.linalg", "numpy.ma")
 _SET_ASIDE = "Your saved run would not open, so this is a new one. The teacher has the old file."
 
 _offers: list[tuple[Syllabus, Offer]] = []
