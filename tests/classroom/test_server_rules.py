@@ -169,3 +169,5 @@ def test_a_seat_cannot_hoard_what_it_was_given_to_start():
     new, old = Account(), Account()
     pay([old], seconds=10, cores=2)
     assert old.credit < new.credit / 5
+    pay([new], seconds=10, cores=2, taken=float("inf"))
+    assert new == Account()

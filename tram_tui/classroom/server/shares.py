@@ -36,12 +36,13 @@ class Account:
 def pay(accounts: Collection[Account], seconds: float, cores: int, taken: float = 0.0) -> None:
     """Divides this much time evenly, less what was `taken` out of turn. No seat gets two cores."""
     pool = max(_LOAD * cores * seconds - taken, _LEAST_LOAD * cores * seconds)
+    lapse = max(seconds - taken / cores, 0.0) / 2  # not while a seat has no chance to spend
     # Those that need least go first, and leave the more for the others.
     for served, account in enumerate(sorted(accounts, key=lambda each: -each.credit)):
         share = min(pool / (len(accounts) - served), seconds)
         given = max(0.0, min(_SAVINGS - account.credit, share))
         account.credit += given
         if account.credit > _SAVINGS:
-            account.credit = max(account.credit - seconds / 2, _SAVINGS)
+            account.credit = max(account.credit - lapse, _SAVINGS)
         pool -= given
         account.favours = min(account.favours + _FAVOURS_A_SECOND * seconds, _MOST_FAVOURS)
