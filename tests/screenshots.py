@@ -4,8 +4,10 @@ Needs Pillow, and matplotlib for its copy of DejaVu.
 """
 
 import argparse
+import asyncio
+import tempfile
 import unicodedata
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ import matplotlib
 import pyte
 from PIL import Image, ImageDraw, ImageFont
 
+from tests.classroom.harness import TEACHER, Server
 from tests.terminal import TRAM_TUI, Terminal
 
 
@@ -33,6 +36,7 @@ SHOTS = [
     Shot("fork", (80, 24), "cliff", "d", "marks the update"),
     Shot("compare", (80, 24), "cliff", "c", "steps in"),
     Shot("exact", (80, 24), "four-by-three", "f f f o o o o n", "greedy,"),
+    Shot("lesson", (80, 24), "--lesson cliff", "2 enter enter", "of 8"),
     Shot("editor", (80, 24), "cliff", "G down down right right right w", "Editor"),
 ]
 
@@ -60,6 +64,26 @@ def capture(shot: Shot) -> pyte.Screen:
         terminal.wait_for(shot.shows)
         terminal.settle(0.5)
         return terminal.screen
+
+
+def capture_classroom() -> pyte.Screen:
+    """The teacher's view of a real server, with scripted students at different episodes."""
+
+    async def lecture(server: Server) -> pyte.Screen:
+        teacher = await server.sit("teacher", TEACHER, (140, 22), env={"COLORTERM": "truecolor"})
+        await teacher.wait_for("paused")
+        for number in range(1, 13):
+            student, jumps = await server.sit(f"seat-{number:02}"), 5 - number % 4 // 2
+            await student.begin()
+            student.press(*"f" * jumps)
+            await student.wait_for(f"episode {jumps}00", "paused")
+        teacher.press("C")
+        await teacher.wait_for("seat-12")
+        await asyncio.sleep(3)
+        return teacher.screen
+
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+        return asyncio.run(lecture(server))
 
 
 def draw(screen: pyte.Screen) -> Image.Image:
@@ -137,7 +161,7 @@ def _font(name: str, size: int = FONT_SIZE) -> ImageFont.FreeTypeFont:
 
 
 def main() -> None:
-    shots = {shot.name: shot for shot in SHOTS}
+    shots = {shot.name: partial(capture, shot) for shot in SHOTS} | {"classroom": capture_classroom}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(shots))
     parser.add_argument("--folder", type=Path, default=Path(__file__).parents[1] / "screenshots")
@@ -147,7 +171,7 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     for name in options.names or shots:
         path = options.folder / f"{name}.png"
-        draw(capture(shots[name])).save(path, optimize=True)
+        draw(shots[name]()).save(path, optimize=True)
         print(path)
 
 

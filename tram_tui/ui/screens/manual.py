@@ -6,12 +6,12 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Markdown, Static
+from textual.widgets import Static
 
 from tram_tui.ui.draw.look import Look
+from tram_tui.ui.screens.page import Page
 
 FOLDER = Path(__file__).parents[2] / "manual"
 PAGES = (
@@ -33,23 +33,18 @@ class Manual(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         yield Static(id="pages")
-        with VerticalScroll():
-            yield Markdown(open_links=False)
+        yield Page(self._look)
         yield Static(self._look.spell(" ←→ page   ↑↓ scroll   esc back"), classes="remark")
 
-    async def on_mount(self) -> None:
-        await self.action_turn(0)
+    def on_mount(self) -> None:
+        self.action_turn(0)
 
-    async def on_markdown_link_clicked(self, link: Markdown.LinkClicked) -> None:
-        if (page := link.href.partition(".md")[0]) in PAGES:
-            await self.action_turn(PAGES.index(page) - self._page)
-
-    async def action_turn(self, by: int) -> None:
+    def action_turn(self, by: int) -> None:
         self._page = (self._page + by) % len(PAGES)
         name = PAGES[self._page]
         first = max(0, min(self._page - 2, len(PAGES) - self.app.size.width // 11))
         tabs = [(f"[{page}]", "bold") if page == name else f" {page} " for page in PAGES[first:]]
         self.query_one("#pages", Static).update(Content.assemble(*tabs))
-        text = re.sub(r"!\[.*\n", "", (FOLDER / f"{name}.md").read_text("utf-8"))
-        await self.query_one(Markdown).update(self._look.spell(text))
-        self.query_one(VerticalScroll).scroll_home(animate=False)
+        text = (FOLDER / f"{name}.md").read_text("utf-8")
+        # A link's words stay; the pages along the top are the way to its target.
+        self.query_one(Page).show(re.sub(r"\[([^\[\]]+)\]\(\w+\.md[^)]*\)", r"\1", text))
