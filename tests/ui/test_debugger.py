@@ -164,3 +164,9 @@ async def test_saving_asks_before_replacing_and_opening_brings_the_run_back(tmp_
         await user.wait_for("Opened")
         await user.press("escape")
         assert user.text == saved
+
+
+async def test_the_solver_comes_to_rest_inside_a_step():
+    async with using(world="tram") as user:
+        await user.press(*"oooo", "i", "i")
+        assert user.trainer.idle and "solving" not in user.text

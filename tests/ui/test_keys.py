@@ -139,7 +139,7 @@ async def test_s_sets_one_learner_and_keeps_the_tables():
         assert "ε 0.10 vs 0.30" in user.status
         assert user.frames[1].step.total > 0
         await user.press("s", *["down"] * 4, "right", "right")
-        assert "decay rate" in user.text
+        await user.wait_for("decay rate")
         await user.press("enter", "e")
         assert user.frames[1].step.epsilon == 0.3 * 0.99
 

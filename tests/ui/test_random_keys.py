@@ -17,10 +17,18 @@ from tram_tui.ui.player import Player
 from tram_tui.worlds.catalog import BUILT_IN
 
 TOTAL = int(os.environ.get("TRAM_TUI_RANDOM_KEYS", "600"))
-SESSION, BURST = min(TOTAL // 2, 1000), 20
+SESSION, BURST = min(TOTAL // 2, 1000), 25
 BOUND = [key.keys.split(",")[0] for key in KEYS if key.shown != "q"]
-POOL = [*BOUND, *"nnnbbii0123.-/whcgs李", "backspace", "shift+right", "shift+up", "ctrl+p"]
-POOL += ["up", "down", "left", "right"] * 3 + ["enter", "escape"] * 7
+POOL = [
+    *BOUND,
+    *"nnnnbbiiieEoOpam012" * 6,
+    *"3.-/h李",
+    "backspace",
+    "shift+right",
+    "shift+up",
+    "ctrl+p",
+]
+POOL += ["up", "down", "left", "right", "tab"] * 8 + ["enter", "escape"] * 14
 SIZES = [(80, 24)] * 4 + [(120, 40), (160, 48), (60, 18), (40, 13), (20, 5), (81, 25), (200, 14)]
 
 
@@ -34,12 +42,12 @@ async def test_nothing_crashes_or_hangs(seed, tmp_path, monkeypatch):
         app = user.app
         monkeypatch.setattr(app, "exit", lambda *_: None)  # the palette can choose to quit
         for _ in range(SESSION // BURST):
-            if luck.random() < 0.3:
+            if luck.random() < 0.2:
                 size = Size(*luck.choice(SIZES))
                 app.post_message(events.Resize(size, size))
             for key in luck.choices(POOL, k=BURST):
                 user.type(key)
-                if luck.random() < 0.25:
+                if luck.random() < 0.1:
                     await user.pilot.pause(0.001)
             await user.pilot.pause(0.001)
             await user.pilot.click(offset=tuple(luck.randrange(side) for side in app.screen.size))

@@ -4,9 +4,6 @@ import numpy as np
 
 from tram_tui.compilable import Flags, Floats
 from tram_tui.errors import InputError, quoted
-from tram_tui.exact.graph import closer, staying, steps_to, surely
-from tram_tui.exact.problem import problem_of
-from tram_tui.exact.solver import evaluate, optimise
 from tram_tui.exact.sweeps import backup, shared, uniform
 from tram_tui.options import listed
 from tram_tui.worlds.world import World
@@ -32,6 +29,11 @@ def policy_named(world: World, name: str, gamma: float) -> Floats:
 
 def optimal(world: World, gamma: float) -> Floats:
     """Shares tied actions, except those that could put the end off for ever."""
+    # The solver is a dozen modules, which the first screen does not need.
+    from tram_tui.exact.graph import closer, staying, steps_to, surely
+    from tram_tui.exact.problem import problem_of
+    from tram_tui.exact.solver import evaluate, optimise
+
     problem, pairs = problem_of(world, gamma), world.pair_count
     v, picked = optimise(problem)
     proven = problem.flagged(picked)

@@ -67,7 +67,9 @@ class Easel(Widget):
         if canvas is None or y >= canvas.height:
             return Strip.blank(self.size.width, self.rich_style)
         paper = canvas.look.paper
-        return Strip([Segment(text, _style(paper, ink)) for text, ink in canvas.runs(y)])
+        return Strip(
+            [Segment(text, _style(paper, ink)) for text, ink in canvas.runs(y)], canvas.width
+        )
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if event.button:

@@ -85,7 +85,9 @@ class Subject:
                 world, acting, gamma
             )
 
-        return self.answers.get(("worth", self.index), (world, frame.settings), frame, both)
+        step = frame.step
+        moment = hash(frame.agent.q.tobytes()), step.total, step.rule, step.epsilon
+        return self.answers.get(("worth", self.index), (world, frame.settings), moment, both)
 
     def _layer(self) -> Layer:
         world, frame, overlay = self.world, self.frame, self.view.overlay

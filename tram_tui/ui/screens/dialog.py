@@ -1,6 +1,7 @@
 """What every dialog shares: a frame, a line for help or an error, enter and escape."""
 
 import asyncio
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
@@ -15,6 +16,7 @@ from tram_tui.ui.draw.look import Look
 
 Answer = TypeVar("Answer")
 
+STYLES = Path(__file__).with_name("dialogs.tcss")
 _HOLD_KEYS_SECONDS = 0.5
 
 
@@ -23,6 +25,7 @@ class Dialog(ModalScreen[Answer]):
         Binding("escape", "dismiss", priority=True),
         Binding("enter", "submit", priority=True),
     ]
+    CSS_PATH = STYLES
     HEADING = ""
     HINTS = "enter applies · esc cancels"
 

@@ -11,6 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from tram_tui.ui.draw.look import Look
+from tram_tui.ui.screens.dialog import STYLES
 from tram_tui.ui.screens.page import Page
 
 FOLDER = Path(__file__).parents[2] / "manual"
@@ -21,6 +22,7 @@ PAGES = (
 
 
 class Manual(ModalScreen[None]):
+    CSS_PATH = STYLES
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,question_mark,f1", "dismiss", priority=True),
         Binding("right,tab", "turn(1)", priority=True),

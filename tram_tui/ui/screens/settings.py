@@ -59,26 +59,21 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
             for option in world.options
         ]
         self._fields = [field for row in self._rows for field in row]
-        self._lines: list[Horizontal] = []
+        self._lines: dict[int, Horizontal] = {}  # by row; mounting is slow, so each waits for a use
+        self._scroll = VerticalScroll(can_focus=False)
 
     def compose_body(self) -> ComposeResult:
         with Horizontal(classes="row"):
             yield Static(classes="label")
             for index, name in enumerate(self._setup.names):
                 yield Static(self.plain(name), classes=f"learner-{index}")
-        with VerticalScroll(can_focus=False):
-            for row in self._rows:
-                with Horizontal(classes="row") as line:
-                    self._lines.append(line)
-                    line.set_class(row[0].option.name == SHARED[0], "section")
-                    yield Static(self.plain(row[0].option.label), classes="label")
-                    yield from (field.widget for field in row)
+        yield self._scroll
 
-    def on_mount(self) -> None:
-        self.on_choice_changed()
+    async def on_mount(self) -> None:
+        await self.on_choice_changed()
         self._focus_row(self._shown_rows()[0])
 
-    def on_choice_changed(self) -> None:
+    async def on_choice_changed(self) -> None:
         """Shows only the settings that make a difference."""
         for index, recipe in enumerate(self._setup.recipes):
             own = [field for field in self._fields if field.owners == (index,)]
@@ -86,8 +81,21 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
             in_use = settings_in_use(recipe.choosing(chosen).settings(self._setup.world))
             for field in own:
                 field.widget.disabled = field.option.name not in in_use
-        for line, row in zip(self._lines, self._rows, strict=True):
-            line.display = not all(field.widget.disabled for field in row)
+        mounting = []
+        for at, row in enumerate(self._rows):
+            wanted = not all(field.widget.disabled for field in row)
+            if at in self._lines:
+                self._lines[at].display = wanted
+            elif wanted:
+                label = Static(self.plain(row[0].option.label), classes="label")
+                kind = "row section" if row[0].option.name == SHARED[0] else "row"
+                line = self._lines[at] = Horizontal(label, *(f.widget for f in row), classes=kind)
+                later = [each for each in self._lines if each > at]
+                mounting.append(
+                    self._scroll.mount(line, before=self._lines[min(later)] if later else None)
+                )
+        for each in mounting:
+            await each
 
     def on_descendant_focus(self) -> None:
         for option, owners, _, widget in self._fields:
@@ -134,7 +142,7 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
 
     def _shown_rows(self) -> list[list[Field]]:
         rows = [[field for field in row if not field.widget.disabled] for row in self._rows]
-        return [row for row in rows if row]
+        return [row for row in rows if row and row[0].widget.is_attached]
 
     def _focus_row(self, row: list[Field]) -> None:
         self.set_focus(row[min(self._column, len(row) - 1)].widget)
