@@ -28,7 +28,9 @@ class Checkpoints:
 
     def before(self, position: Position) -> Checkpoint:
         """The latest that is not after the position."""
-        return self.kept[max(0, bisect_right(self.kept, position, key=lambda each: each.position) - 1)]
+        return self.kept[
+            max(0, bisect_right(self.kept, position, key=lambda each: each.position) - 1)
+        ]
 
     def add(self, checkpoint: Checkpoint) -> None:
         at = bisect_right(self.kept, checkpoint[:2], key=lambda each: each[:2])

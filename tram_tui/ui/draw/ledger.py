@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tram_tui.learning.updates import RETURNED
 from tram_tui.ui.draw.canvas import Canvas
-from tram_tui.ui.draw.sheet import Entry, Row, Sheet, draw_sheet
+from tram_tui.ui.draw.sheet import NARROWEST_COLUMN, Entry, Row, Sheet, draw_sheet
 from tram_tui.ui.draw.tables import Detail, by_pair, layer_sheet, pair_sheet, state_sheet
 from tram_tui.ui.subject import Subject
 from tram_tui.ui.view import SOLVED
@@ -26,7 +26,7 @@ def _sheet(subject: Subject, width: int, playing: bool) -> Sheet:
     first = frame.updates[0] if frame.updates else None
     at_rest = overlay in ("policy", "inside") and sight.inspected is None and not playing
     if inside == "model" or (overlay == "policy" and frame.algorithm.learns == "model"):
-        return _model_sheet(subject)
+        return _model_sheet(subject, width)
     if inside == "planning":
         return _updates_sheet(subject, "Real step, then planned", "target")
     if inside == "two tables":
@@ -88,7 +88,7 @@ def _updates_sheet(subject: Subject, title: str, target: str) -> Sheet:
     return Sheet(title, "entry", [target, "old", "new"], len(frame.updates), row, 0, note=note)
 
 
-def _model_sheet(subject: Subject) -> Sheet:
+def _model_sheet(subject: Subject, width: int) -> Sheet:
     """For the states near the one in view: where each action seemed to lead, and where it does."""
     world, counts, model = subject.world, subject.frame.memory, subject.world.model_view
     attention, at = subject.sight.attention, 0
@@ -111,4 +111,6 @@ def _model_sheet(subject: Subject) -> Sheet:
                 entries = [estimate, Entry(true[there], 3), Entry(tried, 0)]
                 rows.append(Row(label, entries, state, dim=not tried))
     columns = ["P est", "P true", "tried"]
+    if max((len(row.label) for row in rows), default=0) + 3 + 3 * NARROWEST_COLUMN > width:
+        columns, rows = columns[:2], [row._replace(entries=row.entries[:2]) for row in rows]
     return Sheet("Model", "move", columns, len(rows), rows.__getitem__, at)

@@ -26,7 +26,10 @@ def draw_narration(canvas: Canvas, scene: Scene, has_table: bool) -> None:
         text.paragraph(0, notice.text, look.alarm if notice.is_error else look.strong)
     elif scene.view.welcome:
         above = text.part(0, 0, text.width, text.height - 1)
-        row = min(above.paragraph(0, legend(scene.world)), above.height)
+        opening = legend(scene.world)
+        if len(above.wrap(opening)) > above.height:
+            opening = opening.partition(". ")[0] + "."
+        row = min(above.paragraph(0, opening), above.height)
         forms = [
             "Press space to watch them learn, n for one step, or l for a lesson.",
             "Press space, or l for a lesson.",

@@ -72,7 +72,7 @@ def pair_sheet(sight: Sight, title: str, columns: Mapping[str, Detail]) -> Sheet
         if step.pair in pairs
         else min(sight.best_pairs(sight.attention), default=pairs.start)
     )
-    return Sheet(title, "state, action", list(columns), world.pair_count, row, at)
+    return Sheet(title, "move", list(columns), world.pair_count, row, at)
 
 
 def state_sheet(sight: Sight, title: str, columns: Mapping[str, Callable[[int], Entry]]) -> Sheet:

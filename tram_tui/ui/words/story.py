@@ -86,7 +86,7 @@ def _routes(world: World, one: Runner, other: Runner) -> str:
     if len(unsettled) == 2:
         return "Both are still learning: no greedy route has held yet."
     if unsettled:
-        return f"{unsettled[0]} is still learning: no greedy route of its has held yet."
+        return f"{unsettled[0]} is still learning: its route has yet to hold."
     looping = [runner.name for runner in (one, other) if runner.frame.route.loops]
     if looping:
         whose = "Both greedy routes loop" if looping[1:] else f"{looping[0]}'s greedy route loops"
