@@ -170,3 +170,9 @@ async def test_the_solver_comes_to_rest_inside_a_step():
     async with using(world="tram") as user:
         await user.press(*"oooo", "i", "i")
         assert user.trainer.idle and "solving" not in user.text
+
+
+async def test_i_after_driving():
+    async with using(world="tram") as user:
+        await user.press("m", "1", "1", "n", "i")
+        assert "▸choose" in user.text

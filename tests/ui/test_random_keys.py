@@ -17,7 +17,7 @@ from tram_tui.ui.player import Player
 from tram_tui.worlds.catalog import BUILT_IN
 
 TOTAL = int(os.environ.get("TRAM_TUI_RANDOM_KEYS", "600"))
-SESSION, BURST = min(TOTAL // 2, 1000), 25
+KEYS_A_RUN, BURST = min(TOTAL // 2, 1000), 25
 BOUND = [key.keys.split(",")[0] for key in KEYS if key.shown != "q"]
 POOL = [
     *BOUND,
@@ -32,7 +32,7 @@ POOL += ["up", "down", "left", "right", "tab"] * 8 + ["enter", "escape"] * 14
 SIZES = [(80, 24)] * 4 + [(120, 40), (160, 48), (60, 18), (40, 13), (20, 5), (81, 25), (200, 14)]
 
 
-@pytest.mark.parametrize("seed", range(TOTAL // SESSION))
+@pytest.mark.parametrize("seed", range(TOTAL // KEYS_A_RUN))
 async def test_nothing_crashes_or_hangs(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     luck = random.Random(seed)
@@ -41,7 +41,7 @@ async def test_nothing_crashes_or_hangs(seed, tmp_path, monkeypatch):
     async with using(app_options=options, world=world, algos=algos, max_steps=60) as user:
         app = user.app
         monkeypatch.setattr(app, "exit", lambda *_: None)  # the palette can choose to quit
-        for _ in range(SESSION // BURST):
+        for _ in range(KEYS_A_RUN // BURST):
             if luck.random() < 0.2:
                 size = Size(*luck.choice(SIZES))
                 app.post_message(events.Resize(size, size))

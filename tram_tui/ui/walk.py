@@ -30,6 +30,8 @@ class Walk(NamedTuple):
         if after.step.total == before.step.total or lines == ALL_LINES:
             return after, ALL_LINES
         if not lines:
-            return replace(before, step=replace(before.step, state=after.step.state, updates=0)), 0
+            return replace(
+                before, step=replace(before.step, state=after.step.state, updates=0, late=0)
+            ), 0
         unwritten = after.agent._replace(q=before.agent.q, v=before.agent.v)
         return replace(after, agent=unwritten, memory=before.memory), lines

@@ -13,7 +13,6 @@ from tram_tui.classroom.seat.pictures import Film
 from tram_tui.debugger.saved.files import as_pair, decode_run
 from tram_tui.errors import InputError, printable
 from tram_tui.ui.answers import Answers
-from tram_tui.ui.background import in_background
 from tram_tui.ui.draw.canvas import Box, Canvas
 from tram_tui.ui.draw.layout import arrange, fitted
 from tram_tui.ui.draw.look import Look
@@ -32,7 +31,6 @@ class Mirror(DirectGallery):
     def __init__(self, look: Look) -> None:
         super().__init__(look)
         self.hints: Sequence[tuple[str, str]] = [("q", "quit")]
-        self._solving = False
         self.tune(Viewing())
 
     def tune(self, viewing: Viewing) -> None:
@@ -67,14 +65,7 @@ class Mirror(DirectGallery):
 
     def paint(self) -> None:
         super().paint()
-        if self._answers.pending and not self._solving:
-            self._solving = True
-            self.run_worker(self._solve())
-
-    async def _solve(self) -> None:
-        await in_background(self._answers.work)
-        self._solving = False
-        self.repaint()
+        self.solve_meanwhile(self._answers, self.repaint)
 
     def _draw_banner(self, canvas: Canvas) -> None:
         name, look = printable(self.source), canvas.look

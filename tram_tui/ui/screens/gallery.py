@@ -1,11 +1,13 @@
 """A screen that is drawn as panels, each on an easel of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from textual import getters
 from textual.app import ComposeResult
 from textual.screen import Screen
 
+from tram_tui.ui.answers import Answers
+from tram_tui.ui.background import in_background
 from tram_tui.ui.draw.canvas import Canvas
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.panels import LEAST_SIZE, MOST_PANELS, Lasting, Panel, too_small
@@ -19,7 +21,7 @@ class Gallery(Screen[None]):
     def __init__(self, look: Look) -> None:
         super().__init__()
         self.look = look
-        self.is_stale = False
+        self.is_stale = self.is_solving = False
         self._easels = [Easel() for _ in range(MOST_PANELS)]
         self._painted_size = (0, 0)
 
@@ -40,6 +42,18 @@ class Gallery(Screen[None]):
     def on_idle(self) -> None:
         if self.is_stale and self.is_active:
             self.paint()
+
+    def solve_meanwhile(self, answers: Answers, then: Callable[[], None]) -> None:
+        """Works out whatever the last paint asked for."""
+
+        async def solve() -> None:
+            await in_background(answers.work)
+            self.is_solving = False
+            then()
+
+        if answers.pending and not self.is_solving:
+            self.is_solving = True
+            self.run_worker(solve())
 
     def repaint(self) -> None:
         """Once the waiting keys are dealt with, so that a held key builds no backlog."""

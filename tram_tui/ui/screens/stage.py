@@ -45,7 +45,7 @@ class Stage(Gallery):
         )
         self._answers = Answers()
         self._wake = asyncio.Event()
-        self._working = self._solving = False
+        self._working = False
         self._painted_at, self._bytes_then = 0.0, 0
         self._next_paint: asyncio.TimerHandle | None = None
 
@@ -59,7 +59,7 @@ class Stage(Gallery):
     def idle(self) -> bool:
         """Whether all that was asked for is done."""
         painting = self.is_stale and self.is_active
-        return not (self._working or self._solving or self.player.busy or painting)
+        return not (self._working or self.is_solving or self.player.busy or painting)
 
     @property
     def scene(self) -> Scene:
@@ -126,14 +126,7 @@ class Stage(Gallery):
             self._next_paint.cancel()
         self._painted_at, self._bytes_then = time.monotonic(), self.app.bytes_written
         super().paint()
-        if self._answers.pending and not self._solving:
-            self._solving = True
-            self.run_worker(self._solve())
-
-    async def _solve(self) -> None:
-        await in_background(self._answers.work)
-        self._solving = False
-        self._show(throttled=self.report.playing)
+        self.solve_meanwhile(self._answers, lambda: self._show(throttled=self.report.playing))
 
     async def _keep_working(self) -> None:
         player = self.player
