@@ -50,7 +50,10 @@ async def test_nothing_crashes_or_hangs(seed, tmp_path, monkeypatch):
                 if luck.random() < 0.1:
                     await user.pilot.pause(0.001)
             await user.pilot.pause(0.001)
-            await user.pilot.click(offset=tuple(luck.randrange(side) for side in app.screen.size))
+            x, y = (luck.randrange(side) for side in app.size)
+            for kind in (events.MouseDown, events.MouseUp):  # as a terminal does, ready or not
+                app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
+            await user.pilot.pause(0.001)
             user.trainer.ask(Player.pause)
             await user.settle()
             assert app.is_running and app.return_code is None
