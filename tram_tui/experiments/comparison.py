@@ -23,7 +23,7 @@ from tram_tui.worlds.world import World
 RUNS = Option("runs", "runs", "how many seeds each learner gets", whole(1, 10_000_000))
 DEFAULT_RUNS = 1000
 MOST_POINTS = 10_000_000  # episodes, over all the entrants
-_CHUNK_SECONDS, _CHUNK_POINTS = 0.02, 100_000
+_CHUNK_SECONDS, _CHUNK_POINTS = 0.03, 100_000
 
 
 class Entrant(NamedTuple):

@@ -7,6 +7,8 @@ from tram_tui.compilable import Floats, Ints
 
 NONE = -1
 ENDLESS = 2**62
+# Masking changes no index, but shows the compiler that it need not test for a negative one.
+INDEX = 2**32 - 1
 # How an action is chosen. The first three are in the order of settings.EXPLORATIONS.
 EPSILON_GREEDY, SOFTMAX, UCB, GIVEN_POLICY = range(4)
 # In the order of settings.DECAYS.

@@ -8,6 +8,7 @@ from tram_tui.learning.agent import (
     EPSILON_GREEDY,
     EXPONENTIAL,
     GIVEN_POLICY,
+    INDEX,
     LINEAR,
     SOFTMAX,
     Agent,
@@ -43,6 +44,7 @@ def set_exploration(knobs: Knobs, step: Step) -> None:
 @compilable
 def pairs_of(agent: Agent, state: int) -> tuple[int, int]:
     """Its first pair, and the one after its last. Adding 0 makes them signed when compiled."""
+    state &= INDEX
     return agent.first_pair[state] + 0, agent.first_pair[state + 1] + 0
 
 

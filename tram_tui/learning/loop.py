@@ -7,7 +7,7 @@ import numpy as np
 
 from tram_tui.compilable import Floats, Ints, compilable
 from tram_tui.exact.routes import LOOPS, route_length
-from tram_tui.learning.agent import ENDLESS, NONE, Agent, Step
+from tram_tui.learning.agent import ENDLESS, INDEX, NONE, Agent, Step
 from tram_tui.learning.algorithm import Algorithm
 from tram_tui.learning.exploration import set_exploration
 from tram_tui.learning.luck import WORLD, deal_episode, normal, pick, uniform
@@ -82,14 +82,15 @@ def act(model: Model, agent: Agent, step: Step, pair: int, explored: bool) -> No
     step.total += 1
     step.state, step.pair, step.explored = step.next_state, pair, explored
     step.reward, step.next_state, step.next_pair = reward, model.next_state[outcome], NONE
-    step.event, step.spot = model.event[outcome], model.spot[outcome]
     step.terminated = model.ends[outcome]
     step.truncated = not step.terminated and step.number >= agent.knobs.max_steps
-    step.updates = step.late = 0
-    step.driven = False
+    step.updates = 0
     step.episode_return += reward
-    step.mishaps += step.event & MISHAP != 0
-    step.rewarded |= reward != 0.0
+    if len(agent.log):  # the rest is only for onlookers
+        step.event, step.spot = model.event[outcome], model.spot[outcome]
+        step.mishaps += step.event & MISHAP != 0
+        step.rewarded |= reward != 0.0
+        step.late, step.driven = 0, False
 
 
 @compilable
@@ -126,9 +127,10 @@ def make_loop(algorithm: Algorithm) -> Loop:
                 begin_episode(model, agent, step)
                 continue
             most_steps -= 1
-            if step.next_pair == NONE:
-                step.next_pair, step.next_explored = choose(agent, memory, step, step.next_state)
-            act(model, agent, step, step.next_pair, step.next_explored)
+            pair, explored = step.next_pair, step.next_explored
+            if pair == NONE:
+                pair, explored = choose(agent, memory, step, step.next_state)
+            act(model, agent, step, pair & INDEX, explored)
             if looks_ahead and not step.terminated:
                 step.next_pair, step.next_explored = choose(agent, memory, step, step.next_state)
             learn(agent, memory, step)

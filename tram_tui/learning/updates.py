@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tram_tui.compilable import Floats, Ints, compilable
-from tram_tui.learning.agent import Agent, Knobs, Step
+from tram_tui.learning.agent import INDEX, Agent, Knobs, Step
 
 # Why an entry was written.
 DIRECT, TRACED, PLANNED, RETURNED, TABLE_A, TABLE_B, OBSERVED = range(7)
@@ -92,7 +92,7 @@ def nudge(
 @compilable
 def nudge_q(agent: Agent, step: Step, ahead: float) -> None:
     """The usual update: Q of the pair just taken, towards the reward just paid + γ · ahead."""
-    nudge(agent, step, agent.q, agent.writes, step.pair, step.reward, ahead, DIRECT)
+    nudge(agent, step, agent.q, agent.writes, step.pair & INDEX, step.reward, ahead, DIRECT)
 
 
 @compilable
