@@ -70,7 +70,7 @@ def capture_classroom() -> pyte.Screen:
     """The teacher's view of a real server, with scripted students at different episodes."""
 
     async def lecture(server: Server) -> pyte.Screen:
-        teacher = await server.sit("teacher", TEACHER, (140, 22), env={"COLORTERM": "truecolor"})
+        teacher = await server.sit("teacher", TEACHER, (80, 18), env={"COLORTERM": "truecolor"})
         await teacher.wait_for("paused")
         for number in range(1, 13):
             student, jumps = await server.sit(f"seat-{number:02}"), 5 - number % 4 // 2

@@ -72,7 +72,7 @@ async def test_the_exact_overlays():
 async def test_the_other_overlays_and_charts():
     async with using() as user:
         await user.press(*"fffff", "o")
-        assert "SARSA · value" in user.text and "-10 -9  -8  -7" in user.text
+        assert "SARSA · value" in user.text and "-10 -9 -8 -7" in user.prose
         await user.press("o")
         assert "↓-1.00" in user.text
         await user.press("o")
