@@ -96,7 +96,7 @@ def time_travel():
         print(f"back to step 1            {go(terminal, 1, 1):7.0f} ms")
         status = Path(f"/proc/{terminal.process.pid}/status").read_text()
         kilobytes = int(status.partition("VmHWM:")[2].split()[0])
-        print(f"peak memory               {kilobytes / 1024:7.0f} MB")
+        print(f"peak memory               {kilobytes * 1024 / 1e6:7.0f} MB")
 
 
 def every_key(world):

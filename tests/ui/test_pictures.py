@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ from tram_tui.learning.loop import Position
 from tram_tui.learning.settings import EXPLORATIONS
 from tram_tui.ui.draw import grid
 from tram_tui.ui.draw.canvas import Canvas
+from tram_tui.ui.draw.chart import smoothed
 from tram_tui.ui.draw.layout import arrange, fitted
 from tram_tui.ui.draw.look import DARK, pick_look
 from tram_tui.ui.draw.pane import draw_pane
@@ -146,3 +148,9 @@ def test_wide_characters_never_push_a_row_out_of_line(writes):
     for x, text in writes:
         canvas.part(1, 0, 6, 1).put(x, 0, text)
     assert cell_len(canvas.text()) == 8
+
+
+@given(st.lists(st.integers(-9, 9), min_size=1, max_size=40), st.integers(1, 20), st.integers(1, 9))
+def test_the_chart_shows_moving_means(values, points, window):
+    ends, means = smoothed(np.array(values, float), points, window)
+    assert means.tolist() == [np.mean(values[max(0, int(n) - window) : int(n)]) for n in ends]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tram_tui.learning.frame import Frame
 from tram_tui.learning.loop import Position
 
-BUDGET_BYTES = 48_000_000
+BUDGET_BYTES = 24_000_000
 _FEWEST = 4
 
 

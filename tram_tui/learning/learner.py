@@ -129,5 +129,8 @@ class Learner:
         self.stepped_with = self.settings
         have = len(self.history.returns)
         if episodes > have:
-            more = max(episodes - have, have // 2)
-            self.history = map_arrays(lambda array: np.pad(array, (0, more)), self.history)
+            # Unlike padding, fresh zeros take no memory until they are written to.
+            grown = History.for_episodes(max(episodes, 2 * have))
+            for new, old in zip(grown, self.history, strict=True):
+                new[:have] = old
+            self.history = grown

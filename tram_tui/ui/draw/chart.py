@@ -29,8 +29,11 @@ def smoothed(values: Floats, points: int, window: int) -> tuple[Floats, Floats]:
         return values, values
     ends = np.unique(np.linspace(1, len(values), min(points, len(values))).round().astype(int))
     starts = np.maximum(ends - window, 0)
-    totals = np.concatenate([[0.0], np.cumsum(values)])
-    return ends.astype(float), (totals[ends] - totals[starts]) / (ends - starts)
+    # Summed a stretch at a time, so that a long run needs no copy of its history.
+    edges, at = np.unique(np.concatenate([[0], starts, ends]), return_inverse=True)
+    totals = np.concatenate([[0.0], np.add.reduceat(values[: edges[-1]], edges[:-1]).cumsum()])
+    before, after = totals[at[1:]].reshape(2, -1)
+    return ends.astype(float), (after - before) / (ends - starts)
 
 
 def value_range(curves: Sequence[Curve]) -> tuple[float, float]:
