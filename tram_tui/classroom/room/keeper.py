@@ -2,6 +2,7 @@
 
 import glob
 import os
+import random
 import threading
 from collections.abc import Callable
 from itertools import count
@@ -30,7 +31,9 @@ class Keeper:
         with self._noting:
             self._unsaved = True
             if not self._timer:
-                self._timer = threading.Timer(DELAY_SECONDS, self.flush)
+                # A class that acts together would otherwise all save at the same moment.
+                delay = DELAY_SECONDS * random.uniform(0.4, 1)
+                self._timer = threading.Timer(delay, self.flush)
                 self._timer.daemon = True
                 self._timer.start()
 
