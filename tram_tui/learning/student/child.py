@@ -83,11 +83,19 @@ class _Server:
 
     def _keep_time(self) -> None:
         """Puts off the end for as long as requests get answered, at no cost to any one of them."""
-        seen = None
+        seen = noted = None
         while True:
             request = self.request
             if request is None or request is not seen:
                 self._wind()
+                if noted:
+                    noted = None
+                    self.last_words.seek(0)
+                    self.last_words.truncate()
+            elif not noted:
+                # The timer reads a stack that is moving, and can miss it. This one stands still.
+                noted = request
+                faulthandler.dump_traceback(self.last_words)
             elif self.prints.tail:
                 self._say(wire.PRINTED, None)
             seen = request

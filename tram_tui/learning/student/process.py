@@ -152,7 +152,8 @@ class AgentProcess:
             self._child.wait(1)
         self._last_words.seek(0)
         words = self._last_words.read(100_000).decode(errors="replace")
-        frames = re.findall(r'File "(.+)", line (\d+)', words)
+        earlier, _, at_the_end = words.partition("Timeout (")
+        frames = re.findall(r'File "(.+)", line (\d+)', at_the_end + earlier)
         path = Path(file_and_class(self.spec)[0]).expanduser()
         where = place([(_unescaped(file), int(line)) for file, line in frames], path)
         if waited := re.search(r"Timeout \(\d+:(\d+):([\d.]+)", words):
