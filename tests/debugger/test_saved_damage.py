@@ -1,6 +1,7 @@
 """A file that cannot be trusted gets one line, and never reaches the step loop."""
 
 import json
+from contextlib import suppress
 from functools import reduce
 from operator import getitem
 
@@ -12,6 +13,7 @@ from tests.debugger.test_timeline import TRAM
 from tests.support import pair_of
 from tests.worlds.samples import refusal
 from tram_tui.debugger.saved import files
+from tram_tui.debugger.saved.columns import read_column
 from tram_tui.debugger.saved.files import checksum, decode_run, encode_run, open_run, save_run
 from tram_tui.debugger.saved.format import SavedRun
 from tram_tui.debugger.timeline import Timeline
@@ -65,9 +67,10 @@ def test_a_run_that_would_not_open_is_not_saved():
 def forged(data, path, value):
     """With one value replaced, and a checksum to match, as a faulty script might write it."""
     document = json.loads(data)
-    *parents, last = (int(key) if key.isdigit() else key for key in path.split("."))
+    *parents, last = (int(key) if key.isdigit() else key.strip("'") for key in path.split("."))
     reduce(getitem, parents, document)[last] = value
-    document["checksum"] = checksum(msgspec.convert(document, SavedRun))
+    with suppress(msgspec.ValidationError):  # it is refused before the checksum is looked at
+        document["checksum"] = checksum(msgspec.convert(document, SavedRun, dec_hook=read_column))
     return json.dumps(document).encode()
 
 
@@ -87,6 +90,10 @@ def forged(data, path, value):
         ("learners.0.now.luck", [], "luck"),
         ("learners.0.now.writes.0", -1, "negative"),
         ("learners.0.now.memory.weights.0", "much", "not a number"),
+        ("learners.0.history.returns.0", True, "not a number - at `$.learners[0].history"),
+        ("learners.0.history.returns.0", 10**400, "not a number"),
+        ("learners.0.history.returns", 7, "list is missing"),
+        ("learners.0.now.q.'1'.walk", "much", "not a number"),
         ("learners.0.now.visits.0", 0.5, "whole number"),
         ("learners.0.now.step.pair", 7, "not a move"),
         ("learners.0.now.step.next_state", 5, "from an end"),

@@ -10,6 +10,7 @@ from tests.cli.conftest import cli  # noqa: F401
 from tests.learning.student_files import CRASH, agent_file
 from tests.learning.test_student import beside_sarsa, moment
 from tests.support import pair
+from tram_tui.debugger.saved.columns import as_column, as_list, read_column
 from tram_tui.debugger.saved.files import checksum, decode_run, encode_run, open_run
 from tram_tui.debugger.saved.format import SavedRun
 from tram_tui.debugger.setup import Setup
@@ -91,13 +92,13 @@ def test_an_opened_run_is_history_only(saved, no_code):
         lambda run: setattr(run.commands[1].setup.learners[0], "algo", "sarsa"),
         lambda run: setattr(run.learners[0], "tape", None),
         lambda run: run.learners[0].tape.columns["entries"].__setitem__(0, 9999.0),
-        lambda run: run.learners[0].tape.columns["rewards"].pop(),
-        lambda run: run.learners[0].tape.columns["first_change"].clear(),
+        lambda run: run.learners[0].tape.columns.update(rewards=as_column([-1])),
+        lambda run: run.learners[0].tape.columns.update(first_change=as_column([])),
     ],
 )
 def test_a_damaged_tape_or_a_name_of_code_does_not_open(saved, no_code, damage):
-    run = msgspec.json.decode(saved[0], type=SavedRun)
+    run = msgspec.json.decode(saved[0], type=SavedRun, dec_hook=read_column)
     damage(run)
     run.checksum = checksum(run)
     with pytest.raises(InputError, match=r"is damaged: (?!its checksum)"):
-        decode_run(msgspec.json.encode(run), "run")
+        decode_run(msgspec.json.encode(run, enc_hook=as_list), "run")

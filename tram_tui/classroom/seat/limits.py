@@ -16,7 +16,7 @@ from tram_tui.ui.player import SLICE_SECONDS, Player
 MOST_EPISODES, MOST_STATES = 10_000, 400
 _HIGHEST = {"episodes": MOST_EPISODES, "max-steps": 10_000, "planning-steps": 100}
 _MOST_COMMANDS = 2_000
-_CHECKPOINT_BYTES, _SAVED_CHECKPOINTS = 1_000_000, 4
+_CHECKPOINT_BYTES, _SAVED_CHECKPOINTS = 500_000, 4
 
 
 def check_setup(setup: Setup, most_states: int) -> None:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from tram_tui.debugger.breakpoints import Breakpoints
+from tram_tui.debugger.saved.columns import as_list, read_column
 from tram_tui.debugger.saved.format import SavedSetup, WorldTable, WorldText
 from tram_tui.debugger.saved.setups import pack_setup, unpack_setup
 from tram_tui.debugger.saved.worlds import pack_world, unpack_world
@@ -56,11 +57,12 @@ _encode = msgspec.msgpack.Encoder(enc_hook=lambda scalar: scalar.item()).encode
 
 
 def encode_setup(setup: Setup) -> bytes:
-    return _encode(_Setup(pack_world(setup.world), pack_setup(setup, [setup.world])))
+    packed = _Setup(pack_world(setup.world), pack_setup(setup, [setup.world]))
+    return msgspec.msgpack.encode(packed, enc_hook=as_list)
 
 
 def decode_setup(data: bytes) -> Setup:
-    packed = msgspec.msgpack.decode(data, type=_Setup)
+    packed = msgspec.msgpack.decode(data, type=_Setup, dec_hook=read_column)
     return unpack_setup(packed.setup, [unpack_world(packed.world)], {})
 
 

@@ -1,7 +1,6 @@
 """The trainer in a seat: no files, bounded jobs, and a pace that gives way to the class."""
 
 import asyncio
-import gc
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -13,6 +12,7 @@ from tram_tui.classroom.seat.limits import SeatPlayer
 from tram_tui.classroom.seat.offer import Offer
 from tram_tui.classroom.seat.pickers import Menu
 from tram_tui.classroom.seat.polls import PollDialog
+from tram_tui.classroom.seat.thrift import forget_closed_screens, trim_caches
 from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.learning.algorithms import ALGORITHMS
@@ -83,7 +83,11 @@ class SeatTrainer(Trainer, DirectGallery):
     @on(ScreenResume)
     def tidy_up(self) -> None:
         # A closed dialog is megabytes of cycles, which the next one could have had.
-        self.set_timer(0.2, gc.collect)
+        self.set_timer(0.2, forget_closed_screens)
+
+    def paint(self) -> None:
+        super().paint()
+        trim_caches()
 
     def repaint(self) -> None:
         super().repaint()

@@ -18,11 +18,11 @@ from typing import NoReturn
 
 import msgspec
 
+from tram_tui.classroom.heap import seal, tune_malloc
 from tram_tui.classroom.room.door import TEACHER
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
 from tram_tui.classroom.server.brood import Brood
 from tram_tui.classroom.server.confinement import confine
-from tram_tui.classroom.server.heap import seal, tune_malloc
 from tram_tui.classroom.server.orders import Ended, Order, Start, line
 from tram_tui.errors import InputError
 

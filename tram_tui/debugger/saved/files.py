@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from tram_tui.debugger.saved.columns import as_list, read_column
 from tram_tui.debugger.saved.format import FORMAT, VERSION, Header, SavedRun
 from tram_tui.debugger.saved.runs import pack_run, unpack_run
 from tram_tui.debugger.saved.twin import as_pair
@@ -45,11 +46,11 @@ def encode_run(timeline: Timeline) -> bytes:
 
 def encode_packed(run: SavedRun) -> bytes:
     run.checksum = "0" * 64  # so that the draft is as long as the file
-    draft = msgspec.json.encode(run) + b"\n"
+    draft = msgspec.json.encode(run, enc_hook=as_list) + b"\n"
     _require_small(len(draft), "the run")
     # The checksum is of what a reader will see, and reading it now shows that it opens.
     try:
-        as_read = msgspec.json.decode(draft, type=SavedRun)
+        as_read = msgspec.json.decode(draft, type=SavedRun, dec_hook=read_column)
         unpack_run(as_read)
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"the run cannot be saved, as it would not open: {error}") from None
@@ -61,7 +62,7 @@ def decode_run(data: bytes, name: str) -> Timeline:
     text = _checked_text(data, name)
     try:
         # Not strict, as some tools write 1 back as 1.0. The checksum still holds every value.
-        run = msgspec.json.decode(text, type=SavedRun, strict=False)
+        run = msgspec.json.decode(text, type=SavedRun, strict=False, dec_hook=read_column)
         if run.checksum != checksum(run):
             raise InputError("its checksum does not match, so it has changed since it was saved")
         return unpack_run(run)
@@ -71,7 +72,8 @@ def decode_run(data: bytes, name: str) -> Timeline:
 
 def checksum(run: SavedRun) -> str:
     """Of the values, not of their spelling: MessagePack has one way to write a double."""
-    canonical = msgspec.msgpack.encode(msgspec.structs.replace(run, checksum=""), order="sorted")
+    unsigned = msgspec.structs.replace(run, checksum="")
+    canonical = msgspec.msgpack.encode(unsigned, order="sorted", enc_hook=as_list)
     return hashlib.sha256(canonical).hexdigest()
 
 

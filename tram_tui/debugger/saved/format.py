@@ -4,8 +4,9 @@ Where a field is a Number, even a count is read as a double, which is all that m
 keep. A new field needs a default: omitted, it leaves the checksums of older files as they are.
 """
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
+import numpy as np
 from msgspec import Meta, Struct
 
 from tram_tui.learning.settings import MOST_EPISODES
@@ -16,12 +17,14 @@ LARGEST_WHOLE = 2**53
 # What JSON has no safe number for is spelt as text that `float` reads.
 SPELT = ("inf", "-inf", "nan", "-0")
 Number: TypeAlias = float | str
-Column: TypeAlias = list[Number]
+Column: TypeAlias = np.ndarray[Any, Any]  # in the file, a list of Numbers
 Scalars: TypeAlias = dict[str, bool | float | str]
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=LARGEST_WHOLE)]
 Episode: TypeAlias = Annotated[int, Meta(ge=1, le=MOST_EPISODES)]
 Bits: TypeAlias = Annotated[str, Meta(pattern="^[0-9a-f]{16}$")]
 Native: TypeAlias = int | str | tuple[int | str, ...]
+Q = TypeVar("Q")
+V = TypeVar("V")
 
 
 class Header(Struct):
@@ -105,10 +108,10 @@ class SavedMove(Part, tag="move"):
     action: str
 
 
-class SavedFrame(Part):
+class SavedFrame(Part, Generic[Q, V]):
     step: Scalars
-    q: dict[str, dict[str, Number]] | Column  # by name, but by pair in a checkpoint
-    v: dict[str, Number] | Column
+    q: Q
+    v: V
     visits: Column
     writes: Column
     luck: list[Bits]
@@ -129,14 +132,14 @@ class SavedTape(Part):
 
 
 class SavedLearner(Part):
-    now: SavedFrame
+    now: SavedFrame[dict[str, dict[str, Number]], dict[str, Number]]  # by name
     history: dict[str, Column]
     tape: SavedTape | None = None  # for a student's agent
 
 
 class SavedCheckpoint(Part):
     applied: Count
-    frames: list[SavedFrame]
+    frames: list[SavedFrame[Column, Column]]  # by pair, and by state
 
 
 class SavedRun(Part):

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from tram_tui.compilable import Floats
-from tram_tui.debugger.saved.format import LARGEST_WHOLE, SPELT, Column, SavedFrame, Scalars
+from tram_tui.debugger.saved.columns import as_column, as_list
+from tram_tui.debugger.saved.format import LARGEST_WHOLE, SPELT, Column, Number, SavedFrame, Scalars
 from tram_tui.debugger.saved.setups import pack_settings, unpack_settings
 from tram_tui.debugger.saved.soundness import check_frame
 from tram_tui.debugger.saved.values import (
@@ -19,6 +20,7 @@ from tram_tui.debugger.saved.values import (
     unpack_arrays,
     unpack_scalars,
 )
+from tram_tui.errors import InputError
 from tram_tui.learning.agent import Step
 from tram_tui.learning.frame import Frame
 from tram_tui.learning.luck import LUCK_SIZE
@@ -27,9 +29,9 @@ from tram_tui.learning.updates import Update
 from tram_tui.worlds.world import World
 
 
-def pack_frame(frame: Frame, *, by_name: bool = False) -> SavedFrame:
+def pack_frame(frame: Frame, *, by_name: bool = False) -> SavedFrame[Any, Any]:
     agent, world, earlier = frame.agent, frame.world, frame.stepped_with
-    saved = SavedFrame(
+    saved: SavedFrame[Any, Any] = SavedFrame(
         step=pack_scalars(asdict(frame.step)),
         q=pack_array(agent.q),
         v=pack_array(agent.v),
@@ -40,24 +42,19 @@ def pack_frame(frame: Frame, *, by_name: bool = False) -> SavedFrame:
         memory=pack_arrays(frame.memory),
     )
     if by_name:
-        by_pair: Any = np.array(saved.q, object)
-        saved.q = dict(world.by_name(by_pair))  # type: ignore[arg-type]
-        saved.v = dict(zip(world.states, pack_array(agent.v), strict=False))
+        saved.q = world.by_name(np.array(as_list(agent.q), object))
+        saved.v = dict(zip(world.states, as_list(agent.v), strict=False))
     if earlier != frame.settings:
         saved.stepped_with = {"algo": name_without_code(earlier.algo), **pack_settings(earlier)}
     return saved
 
 
-def unpack_frame(saved: SavedFrame, blank: Frame) -> Frame:
+def unpack_frame(saved: SavedFrame[Any, Any], blank: Frame) -> Frame:
     """`blank` is a new learner's frame in the same setup, which gives every shape."""
     world, step = blank.world, _unpack_step(saved.step)
     require(len(saved.luck) == LUCK_SIZE, f"luck has {len(saved.luck)} entries, not {LUCK_SIZE}")
-    columns = {
-        "q": _by_pair(saved, world),
-        "v": _by_state(saved, world),
-        "visits": saved.visits,
-        "writes": saved.writes,
-    }
+    q, v = _by_place(saved.q, saved.v, world) if isinstance(saved.q, dict) else (saved.q, saved.v)
+    columns = {"q": q, "v": v, "visits": saved.visits, "writes": saved.writes}
     tables: dict[str, Any] = {}
     for name, column in columns.items():
         like = getattr(blank.agent, name)
@@ -89,27 +86,22 @@ def _unpack_step(saved: Scalars) -> Step:
     return Step(**values)
 
 
-def _by_pair(saved: SavedFrame, world: World) -> Column:
-    if isinstance(saved.q, list):
-        return saved.q
-    rows = saved.q
+def _by_place(
+    q: dict[str, dict[str, Number]], v: dict[str, Number], world: World
+) -> tuple[Column, Column]:
     names = zip(world.pair_state.tolist(), world.pair_action.tolist(), strict=True)
-    found = (
-        rows.get(world.states[state], {}).get(world.actions[action]) for state, action in names
-    )
-    column = [value for value in found if value is not None]
-    require(len(column) == sum(map(len, rows.values())), "q has an entry that the world has not")
-    return column
+    found = (q.get(world.states[state], {}).get(world.actions[action]) for state, action in names)
+    by_pair = [value for value in found if value is not None]
+    require(len(by_pair) == sum(map(len, q.values())), "q has an entry that the world has not")
+    if v:
+        require_names(v, world.states, "v")
+    try:
+        return as_column(by_pair), as_column([v[state] for state in world.states] if v else [])
+    except ValueError:
+        raise InputError("a table has an entry that is not a number") from None
 
 
-def _by_state(saved: SavedFrame, world: World) -> Column:
-    if isinstance(saved.v, list) or not saved.v:
-        return saved.v if isinstance(saved.v, list) else []
-    require_names(saved.v, world.states, "v")
-    return [saved.v[state] for state in world.states]
-
-
-def _unpack_log(saved: SavedFrame, step: Step) -> Floats:
+def _unpack_log(saved: SavedFrame[Any, Any], step: Step) -> Floats:
     require_names(saved.updates, Update._fields, "the table of updates")
     columns = [
         unpack_array(saved.updates[name], kind, f"the updates' {name}", step.updates)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -132,7 +133,7 @@ def unpack_run(saved: SavedRun) -> Timeline:
     def blanks(nth: int) -> list[Frame]:
         return [Learner(setups[nth].world, recipe).frame() for recipe in setups[nth].recipes]
 
-    def moment(applied: int, packed: list[SavedFrame]) -> Checkpoint:
+    def moment(applied: int, packed: list[SavedFrame[Any, Any]]) -> Checkpoint:
         require(applied <= len(times), "a command is missing")
         require(len(packed) == len(timeline.learners), "the number of learners varies")
         both = zip(packed, blanks(in_force[applied]), strict=True)

@@ -1,12 +1,12 @@
 """Arrays and single values to JSON's few types, and back with their shapes checked."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from tram_tui.debugger.saved.columns import spelt
 from tram_tui.debugger.saved.format import LARGEST_WHOLE, Column, Scalars
 from tram_tui.errors import InputError, printable, quoted
 from tram_tui.options import Value, listed
@@ -31,36 +31,20 @@ def require_names(given: Iterable[str], names: Iterable[str], owner: str) -> Non
         raise InputError(f"{owner} should not have, or lacks, {listed(map(quoted, odd[:3]))}")
 
 
-def spelt(value: float) -> float | str:
-    if value == 0 and math.copysign(1, value) < 0:
-        return "-0"
-    return value if math.isfinite(value) else str(value)
-
-
 def pack_array(array: NDArray[Any]) -> Column:
-    if array.dtype.kind != "f":
-        whole: Column = array.astype(np.int64).tolist()
-        return whole
-    column: list[Any] = array.tolist()
-    for index in np.flatnonzero(~np.isfinite(array) | (array == 0) & np.signbit(array)).tolist():
-        column[index] = spelt(column[index])
-    return column
+    return array.copy()  # the run may move on before it is written
 
 
 def unpack_array(
     column: Column, dtype: DTypeLike, name: str, length: int | None = None
 ) -> NDArray[Any]:
     require(length in (None, len(column)), f"{name} has {len(column)} entries, not {length}")
-    try:
-        doubles = np.fromiter(map(float, column), float, len(column))
-    except ValueError:
-        raise InputError(f"{name} has an entry that is not a number") from None
     if np.dtype(dtype).kind == "f":
-        return doubles
+        return column
     cause = f"{name} has an entry that is not a whole number in its range"
-    require(within(doubles, -LARGEST_WHOLE, LARGEST_WHOLE), cause)
-    array = doubles.astype(np.int64).astype(dtype)
-    require((array == doubles).all(), cause)
+    require(within(column, -LARGEST_WHOLE, LARGEST_WHOLE), cause)
+    array = column.astype(np.int64).astype(dtype)
+    require((array == column).all(), cause)
     return array
 
 

@@ -173,7 +173,7 @@ def _columns(
     table: dict[str, Column], owner: str, **kinds: tuple[DTypeLike, float, float]
 ) -> dict[str, NDArray[Any]]:
     require_names(table, kinds, owner)
-    require(table["state"], f"{owner} is empty")
+    require(len(table["state"]), f"{owner} is empty")
     columns = {}
     for name, (dtype, low, high) in kinds.items():
         columns[name] = unpack_array(table[name], dtype, name, len(table["state"]))

@@ -1,0 +1,61 @@
+"""Arranges memory so that the nursery's forks share much of it, and add little.
+
+A fork copies each page that it writes to, and Python writes to every object that it reads.
+"""
+
+import ctypes
+import gc
+from contextlib import suppress
+from ctypes import c_size_t
+
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_YOUNG_OBJECTS = 5_000  # a lone app lets far more garbage lie, to start sooner
+_PYTHONS_SIZES = range(512, 0, -16)  # it deals out blocks this small itself
+_MALLOCS_SIZES = (4_000, 1_000, 520, 100, 24)
+_UNBROKEN_BYTES, _MOST_PLUGS = 8_192, 50_000
+
+_libc = ctypes.CDLL(None)
+
+
+def tune_malloc() -> None:
+    """One heap for all of a seat's threads, and large blocks given back once they are free."""
+    with suppress(AttributeError):  # only glibc has this
+        _libc.mallopt(_M_ARENA_MAX, 1)
+        _libc.mallopt(_M_MMAP_THRESHOLD, 64 * 1024)
+
+
+def give_back() -> None:
+    with suppress(AttributeError):
+        _libc.malloc_trim(0)
+
+
+def seal() -> None:
+    gc.collect()
+    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.freeze()  # or a seat's first collection would copy every shared page
+    # A seat would put its own objects in the gaps, and copy a whole page for each.
+    _plug_pythons_gaps()
+    if hasattr(_libc, "malloc_trim"):
+        _plug_mallocs_gaps()
+
+
+def _plug_pythons_gaps() -> None:
+    allocate = ctypes.PYFUNCTYPE(c_size_t, c_size_t)(("PyObject_Malloc", ctypes.pythonapi))
+    for size in _PYTHONS_SIZES:
+        last = unbroken = 0
+        for _ in range(_MOST_PLUGS):
+            address = allocate(size)
+            last, unbroken = address, unbroken + size if address == last + size else 0
+            if unbroken > _UNBROKEN_BYTES:  # so these come from a fresh page
+                break
+
+
+def _plug_mallocs_gaps() -> None:
+    kind = ctypes.CFUNCTYPE(c_size_t, c_size_t)
+    allocate, end_of_heap = kind(("malloc", _libc)), kind(("sbrk", _libc))
+    for size in _MALLOCS_SIZES:
+        end = end_of_heap(0)
+        for _ in range(_MOST_PLUGS):
+            allocate(size)
+            if end_of_heap(0) != end:  # it grows only when no gap will do
+                break
