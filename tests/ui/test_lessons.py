@@ -83,7 +83,7 @@ async def test_a_typed_path_is_opened_only_where_files_may_be_used(may, tmp_path
     (tmp_path / "z.toml").write_text('[[page]]\nworld = "dice"\ntext = "From the file."')
     extra = file_lesson("x", 'title = "[/] Ours"\n[[page]]\nworld = "dice"\ntext = "Supplied."')
     async with using() as user:
-        user.trainer.MAY_USE_FILES, user.trainer.extra_lessons = may, lambda: [extra]
+        user.trainer.MAY_USE_FILES, user.trainer.listed_lessons = may, lambda: {"x": extra}
         await user.press("l")
         await user.wait_for("[/] Ours")
         await user.press(*"z.toml", "enter")

@@ -17,6 +17,7 @@ from textual.theme import BUILTIN_THEMES, Theme
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.ui.draw.look import Look, ascii_cells, pick_look
 from tram_tui.ui.screens.trainer import Trainer
+from tram_tui.ui.stylesheet import RememberingStylesheet
 from tram_tui.ui.terminal import TerminalApp
 
 
@@ -66,7 +67,9 @@ class TrainerApp(TerminalApp):
         self.animation_level = "none"
         self._light, self._ascii_only = light, ascii_only
         self._ascii_filters = [AsciiOnly()] if ascii_only else []
-        self.trainer = self.make_trainer(timeline, self._wear_look(), single)
+        look = self._wear_look()
+        self.stylesheet = RememberingStylesheet(self.get_css_variables())
+        self.trainer = self.make_trainer(timeline, look, single)
 
     def make_trainer(self, timeline: Timeline, look: Look, single: bool) -> Trainer:
         return Trainer(timeline, look, single)

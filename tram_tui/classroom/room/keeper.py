@@ -1,6 +1,5 @@
 """Keeps a file close behind something that changes, and is idle while nothing does."""
 
-import glob
 import os
 import random
 import threading
@@ -25,8 +24,9 @@ class Keeper:
         self._unsaved = False
         self._timer: threading.Timer | None = None
         self._noting, self._writing = threading.Lock(), threading.Lock()
-        for draft in path.parent.glob(f".{glob.escape(path.name)}.*.part"):  # left by SIGKILL
-            draft.unlink(missing_ok=True)
+        for draft in path.parent.iterdir():  # SIGKILL may have left one
+            if draft.name.startswith(f".{path.name}.") and draft.suffix == ".part":
+                draft.unlink(missing_ok=True)
 
     def changed(self) -> None:
         with self._noting:

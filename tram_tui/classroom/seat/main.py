@@ -17,7 +17,6 @@ from tram_tui.classroom.seat.offer import Offer, load_offer
 from tram_tui.classroom.seat.rehearsal import rehearse
 from tram_tui.classroom.seat.student import StudentApp
 from tram_tui.classroom.seat.teacher import TeacherApp
-from tram_tui.classroom.seat.thrift import find_caches
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
 from tram_tui.debugger.saved.files import as_pair, open_run
 from tram_tui.debugger.timeline import Timeline
@@ -42,7 +41,6 @@ def preload(syllabus: Syllabus) -> None:
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
     rehearse(lambda path, line: seat_app(Ticket("a", False, str(path), "code", syllabus), line))
-    find_caches()
 
 
 def run_seat(ticket: Ticket, channel: socket.socket) -> int:

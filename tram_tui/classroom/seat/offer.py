@@ -3,6 +3,7 @@
 import re
 import zlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePath
 
 from tram_tui.classroom.seat.limits import MOST_STATES, check_setup
@@ -24,7 +25,7 @@ class Offer:
     worlds: dict[str, World]
     lessons: dict[str, Lesson]
 
-    @property
+    @cached_property
     def most_states(self) -> int:
         taught = [page.run.setup.world for each in self.lessons.values() for page in each.pages]
         worlds = [self.opening.world, *self.worlds.values(), *taught]

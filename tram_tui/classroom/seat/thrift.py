@@ -1,34 +1,32 @@
 """Keeps a seat's memory level. Caches that suit one app would take megabytes in each of sixty."""
 
 import gc
-from functools import _lru_cache_wrapper
-from typing import Any
 
+from rich.cells import cached_cell_len
+from rich.segment import Segment
 from textual._styles_cache import StylesCache
 from textual.strip import Strip
 
 from tram_tui.classroom.heap import give_back
+from tram_tui.ui.draw.grid import draw_cell
+from tram_tui.ui.draw.look import spell_in_ascii
 
 MOST_ENTRIES = 300
 
-_caches: "list[_lru_cache_wrapper[Any]]" = []
-
-
-def find_caches() -> None:
-    """Ours and the libraries'. Call it before the fork, as looking writes to every page."""
-    every = (each for each in gc.get_objects() if type(each) is _lru_cache_wrapper)
-    _caches[:] = [each for each in every if each.cache_info().maxsize not in range(MOST_ENTRIES)]
+# Their keys have numbers in them, so a run never stops adding new ones.
+_GROWING = (cached_cell_len, Segment._split_cells, draw_cell, spell_in_ascii)
+# These hold on to every line that a widget drew, long after the widget has gone.
+_CLINGING = (StylesCache.get_inner_outer, Strip.blank)
 
 
 def trim_caches() -> None:
-    for cache in _caches:
+    for cache in _GROWING:
         if cache.cache_info().currsize > MOST_ENTRIES:
             cache.cache_clear()
 
 
 def forget_closed_screens() -> None:
-    # These two hold on to every line that a widget drew, long after the widget has gone.
-    StylesCache.get_inner_outer.cache_clear()
-    Strip.blank.cache_clear()
+    for cache in (*_GROWING, *_CLINGING):
+        cache.cache_clear()
     gc.collect()
     give_back()

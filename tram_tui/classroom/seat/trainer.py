@@ -1,7 +1,7 @@
 """The trainer in a seat: no files, bounded jobs, and a pace that gives way to the class."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from textual import on
@@ -16,7 +16,6 @@ from tram_tui.classroom.seat.thrift import forget_closed_screens, trim_caches
 from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.learning.algorithms import ALGORITHMS
-from tram_tui.lessons.catalog import BUILT_IN
 from tram_tui.lessons.lesson import Lesson
 from tram_tui.ui.draw.canvas import Canvas, Span
 from tram_tui.ui.draw.look import Look
@@ -77,8 +76,8 @@ class SeatTrainer(Trainer, DirectGallery):
         self.rest_seconds = (crowd - 1) / _ROOM_FRAMES_A_SECOND
         self.player.slice_seconds = SLICE_SECONDS if crowd < 3 else SLICE_SECONDS / 3
 
-    def extra_lessons(self) -> Sequence[Lesson]:
-        return [each for name, each in self.offer.lessons.items() if name not in BUILT_IN]
+    def listed_lessons(self) -> Mapping[str, Lesson]:
+        return self.offer.lessons
 
     @on(ScreenResume)
     def tidy_up(self) -> None:

@@ -72,7 +72,7 @@ def draw_grid(canvas: Canvas, sight: Sight, layout: GridLayout) -> None:
             key = symbols[left + across], looks[down][across], end - x
             if key not in alike:
                 cell = _cell(canvas.look, sight, layout, top + down, left + across, state, numbers)
-                alike[key] = _drawn(cell, end - x, cell_height, canvas.look)
+                alike[key] = draw_cell(cell, end - x, cell_height, canvas.look)
             canvas.stamp(x, down * cell_height, alike[key], state)
     for across, wind in enumerate(layout.wind[left : left + shown_columns]):
         gauge = canvas.part(edges[across], canvas.height - 1, edges[across + 1] - edges[across], 1)
@@ -136,7 +136,7 @@ def _cell(
 
 
 @lru_cache(4096)
-def _drawn(cell: Cell, width: int, height: int, look: Look) -> Canvas:
+def draw_cell(cell: Cell, width: int, height: int, look: Look) -> Canvas:
     canvas, bold = Canvas(width, height, look), f"{cell.ink} bold"
     middle = (height - 1 - cell.rows_below + (cell.rows_below == 1)) // 2
     canvas.fill(cell.ink, cell.pattern)

@@ -1,7 +1,8 @@
 """The settings dialog: a column for each learner, then what they share, then the world's."""
 
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -22,15 +23,31 @@ from tram_tui.ui.screens.dialog import Dialog, text_field
 BOTH, THE_WORLD = (0, 1), ()
 
 
-class Field(NamedTuple):
+@dataclass
+class Field:
+    """Its widget is slow to make, and most settings are never shown, so that waits for a use."""
+
     option: Option
     owners: tuple[int, ...]  # the learners that it sets
     before: str
-    widget: Input | Choice
+    choices: tuple[str, ...]
+    in_use: bool = True
+    widget: Input | Choice | None = None
+
+    @property
+    def text(self) -> str:
+        return self.widget.value if self.widget else self.before
 
     @property
     def edited(self) -> bool:
-        return self.widget.value != self.before and not self.widget.disabled
+        return self.in_use and self.text != self.before
+
+    def updated_widget(self) -> Input | Choice:
+        if not self.widget:
+            text = self.before
+            self.widget = Choice(self.choices, text) if self.choices else text_field(text)
+        self.widget.disabled = not self.in_use
+        return self.widget
 
 
 class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
@@ -77,19 +94,20 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
         """Shows only the settings that make a difference."""
         for index, recipe in enumerate(self._setup.recipes):
             own = [field for field in self._fields if field.owners == (index,)]
-            chosen = {f.option.name: f.widget.value for f in own if isinstance(f.widget, Choice)}
+            chosen = {field.option.name: field.text for field in own if field.choices}
             in_use = settings_in_use(recipe.choosing(chosen).settings(self._setup.world))
             for field in own:
-                field.widget.disabled = field.option.name not in in_use
+                field.in_use = field.option.name in in_use
         mounting = []
         for at, row in enumerate(self._rows):
-            wanted = not all(field.widget.disabled for field in row)
+            wanted = any(field.in_use for field in row)
+            widgets = [field.updated_widget() for field in row if wanted or field.widget]
             if at in self._lines:
                 self._lines[at].display = wanted
             elif wanted:
                 label = Static(self.plain(row[0].option.label), classes="label")
                 kind = "row section" if row[0].option.name == SHARED[0] else "row"
-                line = self._lines[at] = Horizontal(label, *(f.widget for f in row), classes=kind)
+                line = self._lines[at] = Horizontal(label, *widgets, classes=kind)
                 later = [each for each in self._lines if each > at]
                 mounting.append(
                     self._scroll.mount(line, before=self._lines[min(later)] if later else None)
@@ -98,8 +116,9 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
             await each
 
     def on_descendant_focus(self) -> None:
-        for option, owners, _, widget in self._fields:
-            if widget is self.focused and not self._remark.has_class("error"):
+        for field in self._fields:
+            option, owners = field.option, field.owners
+            if self._is_focused(field) and not self._remark.has_class("error"):
                 self._column = owners[0] if len(owners) == 1 else self._column
                 self.remark(f"{option.help[0].upper()}{option.help[1:]}: {option.kind.allowed}.")
 
@@ -109,14 +128,14 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
 
     def action_move(self, by: int) -> None:
         rows = self._shown_rows()
-        at = next((i for i, row in enumerate(rows) for f in row if f.widget is self.focused), 0)
+        at = next((i for i, row in enumerate(rows) for f in row if self._is_focused(f)), 0)
         self._focus_row(rows[(at + by) % len(rows)])
 
     async def answer(self) -> Callable[[Setup], Setup]:
         edits: list[tuple[Field, Value]] = []
         for field in self._fields:
             try:
-                edits += [(field, field.option.read(field.widget.value))] if field.edited else []
+                edits += [(field, field.option.read(field.text))] if field.edited else []
             except InputError:
                 self.set_focus(field.widget)
                 raise
@@ -138,11 +157,14 @@ class SettingsDialog(Dialog[Callable[[Setup], Setup]]):
         text, choices = written(value), option.kind.choices
         if option.name == "policy":
             choices = tuple(dict.fromkeys([*policy_names(self._setup.world), text]))
-        return Field(option, owners, text, Choice(choices, text) if choices else text_field(text))
+        return Field(option, owners, text, choices)
+
+    def _is_focused(self, field: Field) -> bool:
+        return field.widget is not None and field.widget is self.focused
 
     def _shown_rows(self) -> list[list[Field]]:
-        rows = [[field for field in row if not field.widget.disabled] for row in self._rows]
-        return [row for row in rows if row and row[0].widget.is_attached]
+        rows = [[field for field in row if field.in_use] for row in self._rows]
+        return [row for row in rows if row and row[0].widget and row[0].widget.is_attached]
 
     def _focus_row(self, row: list[Field]) -> None:
         self.set_focus(row[min(self._column, len(row) - 1)].widget)

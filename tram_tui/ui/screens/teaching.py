@@ -1,6 +1,6 @@
 """The keys of a lesson. Nothing of lessons is imported until one is wanted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
@@ -31,9 +31,10 @@ class Teaching(Debugging):
     _lines_shown: int | None = None  # how many are in sight, while more follow
     _hidden_in: int | None = None  # the card's turn, while the trainer has its place
 
-    def extra_lessons(self) -> Sequence["Lesson"]:
-        """For a subclass: what the picker offers after the built-in ones."""
-        return ()
+    def listed_lessons(self) -> Mapping[str, "Lesson"]:
+        from tram_tui.lessons.catalog import BUILT_IN, load_lesson
+
+        return {name: load_lesson(name) for name in BUILT_IN}
 
     def start_lesson(self, lesson: "Lesson") -> None:
         from tram_tui.ui.guide import Guide
@@ -54,7 +55,7 @@ class Teaching(Debugging):
                 self.start_lesson(lesson)
 
         current = self.card.lesson.name if self.card else ""
-        picker = LessonPicker(current, self.look, self.extra_lessons(), self.MAY_USE_FILES)
+        picker = LessonPicker(self.listed_lessons(), current, self.look, self.MAY_USE_FILES)
         await self.app.push_screen(picker, picked)
 
     def action_next_page(self) -> None:
