@@ -33,7 +33,11 @@ def seal() -> None:
     gc.collect()
     gc.set_threshold(_YOUNG_OBJECTS)
     gc.freeze()  # or a seat's first collection would copy every shared page
-    # A seat would put its own objects in the gaps, and copy a whole page for each.
+    plug_gaps()  # or it would put its own objects in them, and copy a whole page for each
+
+
+def plug_gaps() -> None:
+    """Fills the free blocks for good, so that what is made next lies together on fresh pages."""
     _plug_pythons_gaps()
     if hasattr(_libc, "malloc_trim"):
         _plug_mallocs_gaps()

@@ -40,6 +40,9 @@ def preload(syllabus: Syllabus) -> None:
     for package in map(import_module, _PACKAGES):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
+
+
+def rehearse_seat(syllabus: Syllabus) -> None:
     rehearse(lambda path, line: seat_app(Ticket("a", False, str(path), "code", syllabus), line))
 
 

@@ -14,6 +14,7 @@ import traceback
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NoReturn
 
 import msgspec
@@ -23,6 +24,7 @@ from tram_tui.classroom.room.door import TEACHER
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
 from tram_tui.classroom.server.brood import Brood
 from tram_tui.classroom.server.confinement import confine
+from tram_tui.classroom.server.hot_code import gather_code_run_by
 from tram_tui.classroom.server.orders import Ended, Order, Start, line
 from tram_tui.errors import InputError
 
@@ -71,9 +73,10 @@ def _live(server: socket.socket, syllabus: Syllabus) -> NoReturn:
 
 def _warm_up(syllabus: Syllabus) -> None:
     tune_malloc()
-    from tram_tui.classroom.seat.main import preload
+    from tram_tui.classroom.seat.main import preload, rehearse_seat
 
     preload(syllabus)
+    gather_code_run_by(partial(rehearse_seat, syllabus))
     seal()
 
 

@@ -97,8 +97,9 @@ def _likenesses(look: Look, sight: Sight, window: Ints, numbers: Numbers) -> lis
             layer.known[window], 1 + (sight.heat[window] * len(look.shades)).astype(int), 0
         )
         marked = [*sight.on_route, *sight.touched, sight.step.next_state, sight.inspected or 0]
-        plain = (window != NONE) & ~np.isin(window, marked)
-        likeness = np.where(plain, shade << len(actions) | best, likeness)
+        plain = np.ones(len(layer.known) + 1, bool)
+        plain[[NONE, *marked]] = False
+        likeness = np.where(plain[window], shade << len(actions) | best, likeness)
     found: list[list[object]] = likeness.tolist()
     return found
 
