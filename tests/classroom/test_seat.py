@@ -1,20 +1,37 @@
 """Seats and a room in one process, joined by socket pairs in place of a server."""
 
 import asyncio
+import gc
 import socket
 from contextlib import asynccontextmanager
 from functools import partial
 
 import pytest
+from textual.strip import Strip
 
 from tests.classroom.test_room import FakeDoor
 from tests.ui.driver import User
 from tram_tui.classroom.room import keeper
 from tram_tui.classroom.room.room import Room
+from tram_tui.classroom.seat import thrift
 from tram_tui.classroom.seat.app import CRASHED
 from tram_tui.classroom.seat.main import seat_app
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
 from tram_tui.debugger.saved.files import open_run
+from tram_tui.ui.draw.grid import draw_cell
+
+LONG_TEXT = "\\n\\n".join(f"line {number}" for number in range(1, 10))
+OUR_LESSON = f"""
+[[page]]
+world = "tram"
+episode = 20
+seeds = 3
+plot = "return"
+text = "Three seeds."
+
+[[page]]
+text = "{LONG_TEXT}"
+"""
 
 
 class Sitter(User):
@@ -94,6 +111,67 @@ async def test_work_is_saved_as_it_changes_and_is_there_next_time(school, monkey
     assert path.stat().st_mode & 0o777 == 0o600
     async with school.seat("ada") as ada:
         assert ada.frames[0].agent.q.tolist() == table
+
+
+async def test_a_lesson_carries_on_next_time_and_the_run_it_displaced_comes_back(school):
+    async with school.seat("ada") as ada:
+        await ada.press("f", "n")
+        table = ada.frames[0].agent.q.tolist()
+        await ada.press("l", *"cliff", "enter")
+        await until(lambda: ada.trainer.card)
+        while not ada.trainer.card.page.question:
+            await ada.press("enter")
+        await ada.press("2", "enter")
+        page = ada.lines[:-1]
+    async with school.seat("ada") as ada:
+        assert ada.lines[:-1] == page
+        await ada.press("n")
+        status = ada.status
+    async with school.seat("ada") as ada:
+        assert ada.status == status and "back to the lesson" in ada.text
+        await ada.press("L", "u", "o", "v")
+        assert ada.frames[0].agent.q.tolist() == table
+    assert sorted(path.name for path in school.folder.glob("ada*")) == [
+        "ada.json",
+        "ada.json.place",
+    ]
+    async with school.seat("ada") as ada:
+        view = ada.trainer.view
+        assert (ada.trainer.card, view.overlay, view.single) == (None, "value", True)
+        assert ada.frames[0].agent.q.tolist() == table
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "[{",
+        '[{"overlay": "gone"}, null]',
+        '[{"focus": 2, "inspected": 999}, null]',
+        '[{}, {"lesson": "gone", "index": 0, "predictions": {}, "on_script": true}]',
+        '[{}, {"lesson": "cliff", "index": 99, "predictions": {"98": 0}, "on_script": false}]',
+    ],
+)
+async def test_a_place_that_no_longer_fits_does_not_keep_a_student_out(school, place):
+    (school.folder / "ada.json.place").write_text(place)
+    async with school.seat("ada") as ada:
+        await ada.press("n")
+        assert "step 1" in ada.status
+
+
+async def test_followers_read_the_teachers_lesson_at_their_own_size(school):
+    syllabus = Syllabus(lessons=(str(lesson := school.folder / "Ours.toml"),))
+    lesson.write_text(OUR_LESSON)
+    seat = partial(school.seat, syllabus=syllabus)
+    async with seat("teacher") as teacher, seat("ada") as ada, seat("bo", size=(60, 16)) as bo:
+        await teacher.press("F", "l", *"ours", "enter")
+        await ada.wait_for("mean of 3 seeds")
+        await until(lambda: ada.lines[:-1] == teacher.lines[:-1])
+        await teacher.press("enter")
+        await ada.wait_for("line 9")
+        await bo.wait_for("enter for more")
+        assert "line 9" not in bo.text
+        await bo.press("enter")
+        await bo.wait_for("line 9")
 
 
 async def test_followers_mirror_the_teacher_and_then_choose_whose_run_to_keep(school):
@@ -184,6 +262,25 @@ async def test_no_seat_reaches_a_file_that_the_syllabus_does_not_name(school, na
         titles = [each.title for each in user.app.get_system_commands(user.trainer)]
         assert not any("ctrl+" in title for title in titles)
     assert not (school.folder / "ran").exists()
+
+
+async def test_a_seat_lets_go_of_closed_dialogs_and_of_old_frames(school, monkeypatch):
+    def lines_held():
+        thrift.forget_closed_screens()
+        return sum(type(each) is Strip for each in gc.get_objects())
+
+    async with school.seat("ada") as ada:
+        before = lines_held()
+        for _ in range(2):
+            await ada.press("s")
+            await ada.wait_for("Settings")
+            await ada.press("escape")
+        await until(lambda: lines_held() < before + 100)  # each time draws over 250
+        monkeypatch.setattr(thrift, "MOST_ENTRIES", 50)
+        await ada.press("o", "o")
+        for _ in range(10):
+            await ada.press("e")
+            assert draw_cell.cache_info().currsize <= thrift.MOST_ENTRIES
 
 
 async def test_a_crash_shows_no_traceback(school, capsys):

@@ -9,7 +9,7 @@ from tram_tui.classroom.room.messages import Standing, Status, Student
 from tram_tui.classroom.seat import limits
 from tram_tui.classroom.seat.class_chart import class_curves, mean_curve
 from tram_tui.classroom.seat.limits import SeatPlayer
-from tram_tui.classroom.seat.pictures import Camera, Film
+from tram_tui.classroom.seat.pictures import Camera, Film, decode_setup, encode_setup
 from tram_tui.classroom.seat.roster import Class, arrange_class
 from tram_tui.debugger.saved.files import decode_run
 from tram_tui.debugger.setup import Setup
@@ -61,6 +61,12 @@ def test_a_follower_draws_what_the_teacher_sees(algo):
         assert seen.samples.keys() == report.snapshot.samples.keys()
     theirs = drawn(arrange(Scene(*film.develop()), 80, 24))
     assert theirs == drawn(arrange(Scene(report, view), 80, 24))
+
+
+def test_a_world_that_code_made_is_sent_whole():
+    world = load_world("gym:FrozenLake-v1")
+    sent = decode_setup(encode_setup(Setup(world, (Recipe("sarsa"),)))).world
+    assert [each.tolist() for each in sent.model[:4]] == [each.tolist() for each in world.model[:4]]
 
 
 def test_a_seat_refuses_what_could_fill_the_memory_or_run_code(monkeypatch):

@@ -6,9 +6,11 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import asyncssh
 import pytest
+from asyncssh.packet import Boolean, String, UInt32
 
 from tests.classroom.harness import (
     JOIN,
@@ -20,6 +22,7 @@ from tests.classroom.harness import (
     until,
 )
 from tests.terminal import PATIENCE, TRAM_TUI, Terminal, environment
+from tram_tui.classroom.server.login import MOST_WAITING
 from tram_tui.debugger.saved.files import decode_run, open_run
 
 pytestmark = [
@@ -120,6 +123,22 @@ async def test_no_sftp_and_no_forwarding(server, tmp_path):
             await connection.forward_remote_path(str(tmp_path / "a"), str(tmp_path / "b"))
 
 
+async def test_no_agent_and_no_display_is_forwarded(server, monkeypatch):
+    """The library's public calls hide the answer, or need a real display."""
+    display = Boolean(False) + String("MIT-MAGIC-COOKIE-1") + String("00" * 16) + UInt32(0)
+    language = String("LANG") + String("C")
+    requests = [(b"auth-agent-req@openssh.com",), (b"x11-req", display), (b"env", language)]
+    ask, answers = asyncssh.SSHClientChannel._make_request, []
+
+    async def ask_these_first(channel, *request):
+        answers.extend([await ask(channel, *each) for each in requests])
+        return await ask(channel, *request)
+
+    monkeypatch.setattr(asyncssh.SSHClientChannel, "_make_request", ask_these_first)
+    await server.run("teacher", TEACHER)
+    assert answers == [False, False, True]
+
+
 async def test_a_missing_terminal_is_explained(server):
     result = await server.run("piped", JOIN, command=None)
     assert result.exit_status == 1
@@ -160,6 +179,18 @@ async def test_a_seat_waits_while_its_client_is_not_reading(server):
     client.channel.resume_reading()
     client.press("q")
     assert await client.wait_for_exit() == 0
+
+
+async def test_idle_connections_cannot_keep_a_student_out(server):
+    idle = [await asyncio.open_connection("127.0.0.1", server.port) for _ in range(MOST_WAITING)]
+    for reader, _ in idle:
+        await reader.readline()
+    (await server.connect("late", JOIN)).close()
+    async with asyncio.timeout(PATIENCE):
+        with suppress(ConnectionResetError):
+            await idle[0][0].read()  # to its end, as the oldest has been closed
+    for _, writer in idle:
+        writer.close()
 
 
 async def test_one_server_to_a_folder(server):

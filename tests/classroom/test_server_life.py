@@ -12,6 +12,7 @@ import pytest
 
 from tests.classroom.harness import TEACHER, Server, children, is_running, until
 from tests.terminal import PATIENCE, TRAM_TUI, environment
+from tram_tui.debugger.saved.files import decode_run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
 
@@ -44,6 +45,27 @@ async def test_work_codes_and_key_outlast_a_stop_and_a_kill(tmp_path):
         client.drop()
     kept = [third.state, *third.state.rglob("*")]
     assert [path for path in kept if path.stat().st_mode & 0o077] == []
+
+
+async def test_killing_every_process_loses_only_the_last_moments(tmp_path):
+    with Server(tmp_path) as server:
+        client = await server.sit("ada")
+        code = await client.begin()
+        client.press("n", "n", "n")
+        await until(lambda: [*server.state.glob("runs/*.json")])  # with no word from anyone
+        client.press("space")
+        await client.wait_for("playing")
+        everyone = [*server.seats(), *children(server.process.pid), server.process.pid]
+        for process in everyone:
+            os.kill(process, signal.SIGKILL)
+        await until(lambda: not any(map(is_running, everyone)))
+    (saved,) = server.state.glob("runs/*.json")
+    saved.with_name(f".{saved.name}.1.part").write_text('{"format": "tram-')
+
+    with Server(tmp_path) as server:
+        exported = await server.run("ada", code)
+    assert decode_run(exported.stdout.encode(), "export").position >= (1, 3)
+    assert not [*server.state.glob("runs/.*")]
 
 
 async def test_a_full_room_still_takes_the_teacher_and_a_takeover(tmp_path):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from tram_tui.debugger.timeline import THE_START
@@ -13,6 +14,16 @@ from tram_tui.ui.player import Player
 _FRUGAL_STEPS = 600_000  # for a page's seeds, on a machine that a class shares
 
 
+@dataclass(frozen=True)
+class Bookmark:
+    """Enough to carry on from another day."""
+
+    lesson: str
+    index: int
+    predictions: dict[int, int]  # by page
+    on_script: bool
+
+
 class Card(NamedTuple):
     """What the screen shows of the lesson."""
 
@@ -22,13 +33,21 @@ class Card(NamedTuple):
     telling: Telling | None  # None while the run is on its way
     plot: Plot | None
     verdict: str  # on the prediction of the page before
-    chosen: int | None
+    predictions: dict[int, int]  # by page
     on_script: bool
     displaced: bool  # a run of the learner's own has just been put aside
 
     @property
     def page(self) -> Page:
         return self.lesson.pages[self.number - 1]
+
+    @property
+    def chosen(self) -> int | None:
+        return self.predictions.get(self.number - 1)
+
+    @property
+    def bookmark(self) -> Bookmark:
+        return Bookmark(self.lesson.name, self.number - 1, self.predictions, self.on_script)
 
 
 class Guide:
@@ -49,7 +68,7 @@ class Guide:
             script.telling,
             script.plot,
             self._verdict(),
-            self._chosen.get(script.index),
+            dict(self._chosen),
             self._under_way or self._is_at_its_moment(player),
             self._displaced,
         )
@@ -65,6 +84,16 @@ class Guide:
             return self._open(player, script.index + 1)
         self._over = True
         player.say(f"That is the end of the lesson. {self._score()}The run is yours; l has more.")
+        return None
+
+    def resume(self, player: Player, bookmark: Bookmark) -> Iterator[None] | None:
+        """A run that had left the script is the learner's own, and stays on show."""
+        pages = self._script.lesson.pages  # which may have been edited since
+        index = min(max(bookmark.index, 0), len(pages) - 1)
+        self._chosen = {at: c for at, c in bookmark.predictions.items() if at in range(len(pages))}
+        if bookmark.on_script:
+            return self._open(player, index, replaying=True)
+        self._script.index, self._turn = index, 1
         return None
 
     def go_back(self, player: Player) -> Iterator[None] | None:
@@ -83,10 +112,10 @@ class Guide:
         script = self._script
         return bool(script.telling) and script.describes(player.timeline) and not player.playing
 
-    def _open(self, player: Player, index: int) -> Iterator[None]:
+    def _open(self, player: Player, index: int, replaying: bool = False) -> Iterator[None]:
         script = self._script
         # Only the learner's own runs are kept for undo, so turning pages never pushes one out.
-        own = not script.describes(player.timeline)
+        own = not replaying and not script.describes(player.timeline)
         self._displaced = own and player.timeline.position != THE_START
         timeline = script.turn_to(index, player.timeline)
         if timeline is not player.timeline:

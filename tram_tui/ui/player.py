@@ -27,7 +27,7 @@ Job: TypeAlias = Callable[["Player"], Iterator[None] | None]
 
 SLICE_SECONDS = 0.02
 _STRIDE_SECONDS = 0.006
-_UNDO_DEPTH, _UNDO_BYTES = 3, 8_000_000
+UNDO_DEPTH, _UNDO_BYTES = 3, 8_000_000
 
 
 class Notice(NamedTuple):
@@ -53,7 +53,7 @@ class _Stopped(Exception):
 class Player:
     def __init__(self, timeline: Timeline, clock: Callable[[], float] = time.monotonic) -> None:
         self.timeline = timeline
-        self.undone: deque[Timeline] = deque(maxlen=_UNDO_DEPTH)
+        self.undone: deque[Timeline] = deque(maxlen=UNDO_DEPTH)
         self.pace = Pace()
         self.playing = False
         self.notice: Notice | None = None

@@ -1,4 +1,4 @@
-"""Keeps a file close behind something that changes, and is idle while nothing does."""
+"""Keeps files close behind something that changes, and is idle while nothing does."""
 
 import os
 import random
@@ -18,9 +18,10 @@ DELAY_SECONDS = 3.0
 class Keeper:
     """It saves on a thread of its own, so a stuck terminal or a slow disk stops nothing else."""
 
-    def __init__(self, path: Path, contents: Callable[[], bytes]) -> None:
+    def __init__(self, path: Path, save: Callable[[], None]) -> None:
+        """`save` writes the file at `path`, and any whose names begin with its name."""
         self.failing = False
-        self._path, self._contents = path, contents
+        self._save = save
         self._unsaved = False
         self._timer: threading.Timer | None = None
         self._noting, self._writing = threading.Lock(), threading.Lock()
@@ -50,14 +51,17 @@ class Keeper:
 
     def _write(self) -> None:
         try:
-            data = self._contents()
-            with replacing(self._path) as file:
-                os.fchmod(file.fileno(), 0o600)
-                file.write(data)
+            self._save()
         except InputError:
             self.failing = True
         else:
             self.failing = False
+
+
+def write_privately(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        os.fchmod(file.fileno(), 0o600)
+        file.write(data)
 
 
 def set_aside(path: Path) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from tram_tui.classroom.room.keeper import Keeper, set_aside
+from tram_tui.classroom.room.keeper import Keeper, set_aside, write_privately
 from tram_tui.classroom.room.messages import Student
 from tram_tui.spreadsheet import Cell, csv_text
 
@@ -19,7 +19,9 @@ _HEADER = [
 class Register:
     def __init__(self, path: Path) -> None:
         self._students: dict[str, Student] = {}
-        self._keeper = Keeper(path, lambda: msgspec.json.encode(self._students.copy()))
+        self._keeper = Keeper(
+            path, lambda: write_privately(path, msgspec.json.encode(self._students.copy()))
+        )
         try:
             self._students = msgspec.json.decode(path.read_bytes(), type=dict[str, Student])
         except FileNotFoundError:

@@ -17,6 +17,7 @@ import tram_tui.ui
 from tram_tui.classroom.room.keeper import Keeper
 from tram_tui.classroom.room.messages import Audience, Crowd, FromRoom, Picture, Poll
 from tram_tui.classroom.seat.channel import Channel
+from tram_tui.classroom.seat.desk import Desk
 from tram_tui.classroom.seat.offer import Offer
 from tram_tui.classroom.seat.pacer import Pacer
 from tram_tui.classroom.seat.pictures import Camera
@@ -29,6 +30,7 @@ from tram_tui.ui.draw.canvas import Span
 from tram_tui.ui.draw.look import Look
 
 CRASHED = "tram-tui has run into a fault. Your work is saved: connect again to carry on."
+_SET_ASIDE = "A saved run of yours would not open, so it is set aside. The teacher has the file."
 _STATUS_SECONDS = 1.0
 # Between pictures, for each viewer. With time to spare, a step or a pause finds them all idle.
 _PLAYING_GAP, _STEPPING_GAP = 0.016, 0.004
@@ -38,13 +40,15 @@ class SeatApp(TrainerApp):
     CSS_PATH: ClassVar[Any] = [Path(tram_tui.ui.__file__).with_name("app.tcss"), "seat.tcss"]
     trainer: SeatTrainer
 
-    def __init__(
-        self, timeline: Timeline, ticket: Ticket, offer: Offer, channel: Channel, ascii_only: bool
-    ) -> None:
+    def __init__(self, ticket: Ticket, offer: Offer, channel: Channel, ascii_only: bool) -> None:
         self.ticket, self.offer, self.channel = ticket, offer, channel
-        super().__init__(timeline, single=ticket.syllabus.single, ascii_only=ascii_only)
+        desk = Desk(Path(ticket.save_path))
+        opening = offer.opening if ticket.is_teacher else offer.opening_for(ticket.name)
+        run = desk.open_run() or Timeline(opening)
+        super().__init__(run, single=ticket.syllabus.single, ascii_only=ascii_only)
+        self._lay_out(desk)
         self.audience, self.poll = Audience(), Poll()
-        self.keeper = Keeper(Path(ticket.save_path), self.trainer.player.saved)
+        self.keeper = Keeper(desk.path, lambda: desk.write(self.trainer.player, self.trainer.place))
         self._camera = Camera()
         self._pictures, self._statuses = Pacer(self._send_picture), Pacer(self._send_status)
         self._touched, self._was_playing = time.time(), False
@@ -92,8 +96,7 @@ class SeatApp(TrainerApp):
 
     def save(self) -> None:
         """Also what the last slice did, which may never have been reported."""
-        if self._moment != self._moment_now() or self.trainer.report.playing:
-            self.keeper.changed()
+        self.keeper.changed()
         self.keeper.flush()
 
     async def pop_down_to(self, screen: Screen[Any]) -> None:
@@ -114,6 +117,16 @@ class SeatApp(TrainerApp):
     def action_suspend_process(self) -> None:
         pass
 
+    def _lay_out(self, desk: Desk) -> None:
+        trainer, player = self.trainer, self.trainer.player
+        player.undone += desk.open_undone()
+        if place := desk.open_place():
+            trainer.return_to(place)
+        desk.take_as_saved(player.timeline, trainer.place)
+        if desk.has_set_aside:
+            player.say(_SET_ASIDE, is_error=True)
+            trainer.report = player.report()
+
     async def _listen(self) -> None:
         async for message in self.channel.messages():
             with suppress(ScreenStackError):  # the app is closing
@@ -122,7 +135,7 @@ class SeatApp(TrainerApp):
 
     def _moment_now(self) -> object:
         snapshot = self.trainer.report.snapshot
-        return snapshot.future, snapshot.position
+        return snapshot.future, snapshot.position, self.trainer.place
 
     def _tell(self) -> None:
         playing = self.trainer.report.playing
@@ -137,7 +150,8 @@ class SeatApp(TrainerApp):
         self._was_playing = playing
 
     def _send_picture(self, whole: bool = False) -> None:
-        body = self._camera.take(self.trainer.report, self.trainer.view, whole=whole)
+        trainer = self.trainer
+        body = self._camera.take(trainer.report, trainer.view, trainer.card, whole=whole)
         self.channel.send(Picture(whole, body))
 
     def _send_status(self) -> None:

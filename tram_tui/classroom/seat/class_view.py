@@ -1,7 +1,7 @@
 """The teacher's class view, and a look over one student's shoulder."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from textual.binding import Binding, BindingType
@@ -11,6 +11,7 @@ from tram_tui.classroom.seat.dialogs import Note
 from tram_tui.classroom.seat.mirror import Mirror
 from tram_tui.classroom.seat.roster import Class, arrange_class
 from tram_tui.errors import printable
+from tram_tui.lessons.lesson import Lesson
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.panels import Panel
 from tram_tui.ui.easel import Easel
@@ -36,7 +37,7 @@ class Attendance:
 
 class Shoulder(Mirror):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,q,enter", "dismiss", priority=True),
+        Binding("escape,q", "dismiss", priority=True),
         Binding("up,left", "next(-1)", priority=True),
         Binding("down,right", "next(1)", priority=True),
         Binding("S", "show", priority=True),
@@ -44,13 +45,19 @@ class Shoulder(Mirror):
 
     def __init__(self, view: "ClassView") -> None:
         self._view = view
-        super().__init__(view.look)
+        super().__init__(view.lessons, view.look)
 
     def panels(self, width: int, height: int) -> list[Panel]:
         shown = self._view.attendance.on_show == self.source
         showing = "stop showing" if shown else "show to all"
         self.hints = [("esc", "back"), ("↑↓", "next"), ("S", showing)]
         return super().panels(width, height)
+
+    def action_read_on(self) -> None:
+        if self._lines_shown:
+            super().action_read_on()
+        else:
+            self.dismiss()
 
     def action_next(self, by: int) -> None:
         self._view.action_move(by)
@@ -83,10 +90,14 @@ class ClassView(Gallery):
     ]
 
     def __init__(
-        self, attendance: Attendance, send: Callable[[said.FromSeat], None], look: Look
+        self,
+        attendance: Attendance,
+        send: Callable[[said.FromSeat], None],
+        lessons: Mapping[str, Lesson],
+        look: Look,
     ) -> None:
         super().__init__(look)
-        self.attendance, self._send = attendance, send
+        self.attendance, self.lessons, self._send = attendance, lessons, send
         self._chosen = ""  # by name, so that the cursor stays put as others join
         self._only_chart = False
         self._notice, self._notice_until = "", 0.0

@@ -35,7 +35,7 @@ class SeatPlayer(Player):
         super().__init__(timeline)
         self.slice_seconds = SLICE_SECONDS
         self._most_states = most_states
-        self._turn = threading.Lock()
+        self.turn = threading.Lock()  # another thread holds this to read a run
 
     def admit(self, setup: Setup) -> None:
         check_setup(setup, self._most_states)
@@ -43,14 +43,15 @@ class SeatPlayer(Player):
             raise InputError("this run has been changed as often as a classroom allows: r resets")
 
     def work(self, seconds: float = SLICE_SECONDS) -> None:
-        with self._turn:
+        with self.turn:
             super().work(min(seconds, self.slice_seconds))
             self.timeline.checkpoints.thin(_CHECKPOINT_BYTES)
 
-    def saved(self) -> bytes:
+    def saved(self, run: Timeline | None = None) -> bytes:
         """The run as a file, from any thread. With few checkpoints it is quick to make."""
-        with self._turn:
-            slim, kept = copy(self.timeline), self.timeline.checkpoints.kept
+        with self.turn:
+            slim = copy(run or self.timeline)
+            kept = slim.checkpoints.kept
             slim.checkpoints = Checkpoints(kept[0])
             for checkpoint in kept[:: -(len(kept) // _SAVED_CHECKPOINTS + 1)]:
                 slim.checkpoints.add(checkpoint)

@@ -8,9 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from importlib import import_module
-from pathlib import Path
 
-from tram_tui.classroom.room.keeper import set_aside
 from tram_tui.classroom.seat.app import CRASHED, SeatApp
 from tram_tui.classroom.seat.channel import Channel
 from tram_tui.classroom.seat.offer import Offer, load_offer
@@ -18,14 +16,10 @@ from tram_tui.classroom.seat.rehearsal import rehearse
 from tram_tui.classroom.seat.student import StudentApp
 from tram_tui.classroom.seat.teacher import TeacherApp
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
-from tram_tui.debugger.saved.files import as_pair, open_run
-from tram_tui.debugger.timeline import Timeline
-from tram_tui.errors import InputError
 from tram_tui.ui.capabilities import speaks_unicode
 
 _PACKAGES = ("tram_tui.ui", "tram_tui.exact", "tram_tui.learning", "tram_tui.lessons")
 _LIBRARIES = ("scipy.sparse.csgraph", "scipy.sparse.linalg", "numpy.ma")
-_SET_ASIDE = "Your saved run would not open, so this is a new one. The teacher has the old file."
 
 _offers: list[tuple[Syllabus, Offer]] = []
 
@@ -65,21 +59,8 @@ def run_seat(ticket: Ticket, channel: socket.socket) -> int:
 
 
 def seat_app(ticket: Ticket, channel: socket.socket, ascii_only: bool = False) -> SeatApp:
-    offer, path = _offer(ticket.syllabus), Path(ticket.save_path)
-    timeline, unopened = None, False
-    if path.exists():
-        try:
-            timeline = as_pair(open_run(path))
-        except InputError:
-            set_aside(path)
-            unopened = True
-    opening = offer.opening if ticket.is_teacher else offer.opening_for(ticket.name)
     kind = TeacherApp if ticket.is_teacher else StudentApp
-    app = kind(timeline or Timeline(opening), ticket, offer, Channel(channel), ascii_only)
-    if unopened:
-        app.trainer.player.say(_SET_ASIDE, is_error=True)
-        app.trainer.report = app.trainer.player.report()
-    return app
+    return kind(ticket, _offer(ticket.syllabus), Channel(channel), ascii_only)
 
 
 def _on_ending_signals(handler: Callable[[int, object], None] | signal.Handlers) -> None:

@@ -1,6 +1,6 @@
 """Somebody else's run, drawn at this terminal's size and in its colours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -12,9 +12,11 @@ from tram_tui.classroom.seat.direct import DirectGallery
 from tram_tui.classroom.seat.pictures import Film
 from tram_tui.debugger.saved.files import as_pair, decode_run
 from tram_tui.errors import InputError, printable
+from tram_tui.lessons.lesson import Lesson
 from tram_tui.ui.answers import Answers
 from tram_tui.ui.draw.canvas import Box, Canvas
 from tram_tui.ui.draw.layout import arrange, fitted
+from tram_tui.ui.draw.lesson_layout import arrange_lesson
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.panels import Panel, draw_hints
 from tram_tui.ui.player import Player, Report
@@ -26,10 +28,14 @@ class Mirror(DirectGallery):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("q", "app.quit", priority=True),
         Binding("Q", "app.question", priority=True),
+        Binding("enter", "read_on", priority=True),
     ]
 
-    def __init__(self, look: Look) -> None:
+    def __init__(self, lessons: Mapping[str, Lesson], look: Look) -> None:
         super().__init__(look)
+        self._lessons = lessons
+        # For a lesson's page that is too long for this terminal.
+        self._turn = self._lines_read = self._lines_shown = 0
         self.hints: Sequence[tuple[str, str]] = [("q", "quit")]
         self.tune(Viewing())
 
@@ -50,6 +56,11 @@ class Mirror(DirectGallery):
             self._film.feed(picture.body)
             self.repaint()
 
+    def action_read_on(self) -> None:
+        """From the end of the page, back to its top."""
+        self._lines_read = self._lines_read + self._lines_shown if self._lines_shown else 0
+        self.repaint()
+
     def on_idle(self) -> None:
         if self.is_stale and self.is_current:  # the run goes on behind a question
             self.paint()
@@ -60,7 +71,12 @@ class Mirror(DirectGallery):
             return [Panel(Box(0, 0, width, height - 1), _draw_nothing), banner]
         report, view = shown
         view = fitted(replace(view, welcome=False, driving=False), width, height)
-        panels = arrange(Scene(report, view, self._answers), width, height)
+        scene = Scene(report, view, self._answers)
+        panels, self._lines_shown = arrange(scene, width, height), 0
+        if self._film and (card := self._film.card(self._lessons)):
+            self._turn, self._lines_read = card.turn, self._lines_read * (card.turn == self._turn)
+            placing = arrange_lesson(panels, scene, card, self.look, self._lines_read)
+            panels, self._lines_shown = placing.panels, placing.lines_shown or 0
         return [banner if each.box.y == height - 1 else each for each in panels]
 
     def paint(self) -> None:

@@ -1,5 +1,6 @@
 """A run on show, as bytes. Followers draw what they are sent, and so never have to catch up."""
 
+from collections.abc import Mapping
 from dataclasses import astuple, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from tram_tui.classroom.seat.cards import PackedCard, pack_card, unpack_card
 from tram_tui.debugger.breakpoints import Breakpoints
 from tram_tui.debugger.saved.columns import as_list, read_column
 from tram_tui.debugger.saved.format import SavedSetup, WorldTable, WorldText
@@ -20,6 +22,8 @@ from tram_tui.learning.frame import Frame
 from tram_tui.learning.learner import Learner
 from tram_tui.learning.loop import History, Position
 from tram_tui.learning.settings import Settings
+from tram_tui.lessons.lesson import Lesson
+from tram_tui.ui.guide import Card
 from tram_tui.ui.player import Notice, Report
 from tram_tui.ui.view import View
 from tram_tui.ui.walk import Walk
@@ -51,6 +55,7 @@ class _Picture(Struct):
     notice: Notice | None
     walk: tuple[list[_Frame], int, int] | None
     view: View
+    card: PackedCard | None
 
 
 _encode = msgspec.msgpack.Encoder(enc_hook=lambda scalar: scalar.item()).encode
@@ -70,7 +75,9 @@ class Camera:
     def __init__(self) -> None:
         self._last: Snapshot | None = None
 
-    def take(self, report: Report, view: View, *, whole: bool = False) -> bytes:
+    def take(
+        self, report: Report, view: View, card: Card | None = None, *, whole: bool = False
+    ) -> bytes:
         """Follows on from the last picture, unless it is whole."""
         now, walk = report.snapshot, report.walk
         now = now if view.chart == "error" else replace(now, samples={})
@@ -97,6 +104,7 @@ class Camera:
             notice=report.notice,
             walk=([*map(_packed, walk.before)], walk.learner, walk.phase) if walk else None,
             view=view,
+            card=pack_card(card) if card else None,
         )
         return _encode(picture)
 
@@ -123,6 +131,10 @@ class Film:
             at: self._samples[at] if each is None else tuple(map(np.frombuffer, each))
             for at, each in picture.samples.items()
         }
+
+    def card(self, lessons: Mapping[str, Lesson]) -> Card | None:
+        packed = self._picture.card
+        return unpack_card(packed, lessons) if packed else None
 
     def develop(self) -> tuple[Report, View]:
         picture, walk = self._picture, None

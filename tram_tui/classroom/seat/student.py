@@ -63,7 +63,7 @@ class StudentApp(SeatApp):
     async def _view(self, viewing: Viewing) -> None:
         asking = self._dialog() is not None
         await self.pop_down_to(self.trainer)
-        self._mirror = Mirror(self.trainer.look) if viewing.name else None
+        self._mirror = Mirror(self.offer.lessons, self.trainer.look) if viewing.name else None
         if self._mirror:
             self._pause()
             self._mirror.tune(viewing)

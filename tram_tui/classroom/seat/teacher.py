@@ -84,7 +84,8 @@ class TeacherApp(SeatApp):
                 await super().hear(message)
 
     async def action_class_view(self) -> None:
-        await self.push_screen(ClassView(self.attendance, self.channel.send, self.trainer.look))
+        view = ClassView(self.attendance, self.channel.send, self.offer.lessons, self.trainer.look)
+        await self.push_screen(view)
 
     async def action_lead(self) -> None:
         on_show, run = self.attendance.on_show, b""

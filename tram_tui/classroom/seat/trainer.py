@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from textual import on
 from textual.events import ScreenResume
 
+from tram_tui.classroom.seat.desk import Place
 from tram_tui.classroom.seat.direct import DirectGallery
 from tram_tui.classroom.seat.limits import SeatPlayer
 from tram_tui.classroom.seat.offer import Offer
@@ -70,6 +72,17 @@ class SeatTrainer(Trainer, DirectGallery):
 
     def comparing(self, setup: Setup, open_seed: Callable[[int, int], None]) -> Gallery:
         return SeatComparing(setup, open_seed, self.look)
+
+    @property
+    def place(self) -> Place:
+        view = replace(self.view, inspected=None, driving=False)
+        return Place(view, self.card.bookmark if self.card else None)
+
+    def return_to(self, place: Place) -> None:
+        """Before it is mounted."""
+        self.view, bookmark = replace(place.view, inspected=None), place.bookmark
+        if bookmark and (lesson := self.offer.lessons.get(bookmark.lesson)):
+            self.start_lesson(lesson, bookmark)
 
     def give_way_to(self, crowd: int) -> None:
         self.frame_seconds = max(1 / FRAMES_A_SECOND, crowd / _ROOM_FRAMES_A_SECOND)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import Binding, BindingType
 
 from tram_tui.ui.draw.panels import Panel
-from tram_tui.ui.player import Report
+from tram_tui.ui.player import Job, Report
 from tram_tui.ui.screens.debugging import Debugging
 
 if TYPE_CHECKING:
     from tram_tui.lessons.lesson import Lesson
-    from tram_tui.ui.guide import Card, Guide
+    from tram_tui.ui.guide import Bookmark, Card, Guide
 
 
 class Teaching(Debugging):
@@ -36,16 +36,17 @@ class Teaching(Debugging):
 
         return {name: load_lesson(name) for name in BUILT_IN}
 
-    def start_lesson(self, lesson: "Lesson") -> None:
+    def start_lesson(self, lesson: "Lesson", bookmark: "Bookmark | None" = None) -> None:
         from tram_tui.ui.guide import Guide
 
         self._guide = Guide(lesson, frugal=not self.MAY_USE_FILES)
         self.card = self._hidden_in = self._lines_shown = None
+        job: Job = partial(self._guide.resume, bookmark=bookmark) if bookmark else self._guide.go_on
         if self.is_mounted:
-            self.let_run(self._guide.go_on)
+            self.let_run(job)
         else:  # the player's first turn will find it
             self.view = replace(self.view, welcome=False)
-            self.player.ask(self._guide.go_on)
+            self.player.ask(job)
 
     async def action_lessons(self) -> None:
         from tram_tui.ui.screens.lesson_picker import LessonPicker

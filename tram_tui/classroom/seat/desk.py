@@ -1,0 +1,80 @@
+"""What a seat keeps between logins: its run, the runs that `u` brings back, and its place."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from tram_tui.classroom.room.keeper import set_aside, write_privately
+from tram_tui.classroom.seat.limits import SeatPlayer
+from tram_tui.debugger.saved.files import as_pair, open_run
+from tram_tui.debugger.timeline import Timeline
+from tram_tui.errors import InputError
+from tram_tui.ui.guide import Bookmark
+from tram_tui.ui.player import UNDO_DEPTH
+from tram_tui.ui.view import CHARTS, OVERLAYS, View
+
+
+class Place(NamedTuple):
+    view: View
+    bookmark: Bookmark | None
+
+
+class Desk:
+    def __init__(self, path: Path) -> None:
+        self.path, self._place_path = path, path.with_name(f"{path.name}.place")
+        self._undo_paths = [path.with_name(f"{path.name}.undo-{n + 1}") for n in range(UNDO_DEPTH)]
+        self._written: dict[Path, object] = {}
+        self.has_set_aside = False
+
+    def open_run(self) -> Timeline | None:
+        return self._open(self.path)
+
+    def open_undone(self) -> list[Timeline]:
+        return [run for path in self._undo_paths if (run := self._open(path))]
+
+    def open_place(self) -> Place | None:
+        """A place that cannot be read is no loss: the run opens in the usual view."""
+        with suppress(OSError, msgspec.DecodeError):
+            place = msgspec.json.decode(self._place_path.read_bytes(), type=Place)
+            view = place.view
+            if view.focus in (0, 1) and view.overlay in OVERLAYS and view.chart in CHARTS:
+                return place
+        return None
+
+    def take_as_saved(self, run: Timeline, place: Place) -> None:
+        self._written |= {self.path: _state_of(run), self._place_path: place}
+
+    def write(self, player: SeatPlayer, place: Place) -> None:
+        """Writes what has changed, in an order that leaves every run in some file throughout."""
+        with player.turn:
+            paths = [*self._undo_paths[: len(player.undone)], self.path]
+            runs = [(run, _state_of(run)) for run in (*player.undone, player.timeline)]
+        for path, (run, state) in zip(paths, runs, strict=True):
+            if self._written.get(path) != state:
+                write_privately(path, player.saved(run))
+                self._written[path] = state
+        for path in self._undo_paths[len(runs) - 1 :]:
+            if self._written.pop(path, None):
+                with suppress(OSError):
+                    path.unlink()
+        if self._written.get(self._place_path) != place:
+            write_privately(self._place_path, msgspec.json.encode(place))
+            self._written[self._place_path] = place
+
+    def _open(self, path: Path) -> Timeline | None:
+        if not path.exists():
+            return None
+        try:
+            run = as_pair(open_run(path))
+        except InputError:
+            set_aside(path)
+            self.has_set_aside = True
+            return None
+        self._written[path] = _state_of(run)
+        return run
+
+
+def _state_of(run: Timeline) -> object:
+    return run, run.position, run.frontier, run.commands
