@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Iterable
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 
 from tests.benchmarks.app import Figure
@@ -20,7 +21,7 @@ from tests.benchmarks.slow_link import slow_link
 from tests.classroom.harness import TEACHER, Client, Server, children
 
 FLAT_OUT, BRISK = "+" * 12, "+" * 6  # at 1,000 steps a second every frame is drawn, and it lasts
-FOLLOW = "F"
+FOLLOW, DIALOGS = "F", "swAgxy?lc"
 _STYLE = re.compile(rb"\x1b\[[\d;]*m")
 _FRAME_GAP = 0.15
 
@@ -65,15 +66,16 @@ def painted(client: Client) -> float:
 class Lesson:
     """One class, taken through each measure in turn."""
 
-    def __init__(self, server: Server, students: int, minutes: float) -> None:
-        self.server, self.count, self.minutes = server, students, minutes
+    def __init__(self, server: Server, students: int, sizes: int, minutes: float) -> None:
+        self.server, self.count, self.sizes, self.minutes = server, students, sizes, minutes
         self.students: list[Client] = []
 
     async def joining(self) -> list[Figure]:
         async def join(number: int) -> float:
             await asyncio.sleep(number / 6)
             began = time.perf_counter()
-            client = await self.server.sit(f"student{number}")
+            size = (80 + number % self.sizes, 24)
+            client = await self.server.sit(f"student{number}", size=size)
             self.students.append(client)
             await shown(client, "personal code")
             return time.perf_counter() - began
@@ -102,7 +104,7 @@ class Lesson:
         delays = await asyncio.gather(*(step(client, steps) for client in self.students))
         return [p95("key to paint", (delay for each in delays for delay in each), 100)]
 
-    async def following(self, steps: int = 12) -> list[Figure]:
+    async def following(self, steps: int = 40) -> list[Figure]:
         teacher = await self.server.sit("teacher", TEACHER)
         await teacher.wait_for("paused")
         teacher.press("n", FOLLOW)
@@ -113,11 +115,22 @@ class Lesson:
                 client.unparsed.clear()
             pressed = teacher.press("n")
             await asyncio.gather(*(shown(client, f"step {step}") for client in self.students))
-            await asyncio.sleep(pressed + 0.8 - time.perf_counter())
+            await asyncio.sleep(pressed + 0.6 - time.perf_counter())
             delays.append(max(map(painted, self.students)) - pressed)
+        pauses = []
+        teacher.press(*BRISK)
+        for _ in range(5):
+            await answer(teacher, "space", "playing")
+            await asyncio.sleep(1 + random.random())
+            for client in self.students:
+                client.unparsed.clear()
+            pressed = teacher.press("space")
+            seen = await asyncio.gather(*(shown(client, "paused") for client in self.students))
+            pauses.append(max(seen) - pressed)
+            await asyncio.sleep(0.5)
         teacher.drop()
         await asyncio.sleep(2)
-        return [p95("a step reaches all", delays, 300)]
+        return [p95("a step reaches all", delays, 300), p95("a pause reaches all", pauses, 1000)]
 
     async def flat_out(self) -> list[Figure]:
         seconds = self.count / 5  # a smaller class reaches the end of its runs sooner
@@ -154,6 +167,21 @@ class Lesson:
             figures.append(Figure("growth, second half", readings[2] - readings[1], 1, "MB"))
         return figures
 
+    async def dialogs(self) -> list[Figure]:
+        """The worst case, which has no target: every student has tried everything."""
+
+        async def browse(client: Client) -> None:
+            await asyncio.sleep(random.random() * self.count / 4)
+            for key in [*(each for key in DIALOGS for each in (key, "escape")), *"o" * 7]:
+                client.press(key)
+                await asyncio.sleep(self.count / 40)
+
+        await asyncio.gather(*map(browse, self.students))
+        first = self._megabytes_a_seat()
+        await asyncio.gather(*map(browse, self.students))
+        detail = f"{first:.1f} after one round of them, and this after two"
+        return [Figure("memory after every dialog", self._megabytes_a_seat(), inf, "MB", detail)]
+
     async def slow_link(self, pauses: int = 3) -> list[Figure]:
         proxy = await slow_link(self.server.port, 256_000, delay=0.15)
         client = await self.server.sit("far", port=proxy.sockets[0].getsockname()[1])
@@ -182,17 +210,17 @@ async def _play(client: Client, speed: str) -> None:
     await answer(client, "space", "playing")
 
 
-MEASURES = ("stepping", "following", "flat_out", "memory", "slow_link")
+MEASURES = ("stepping", "following", "flat_out", "memory", "dialogs", "slow_link")
 
 
 async def measure(options: argparse.Namespace, folder: Path) -> bool:
     missed = False
     # Long runs, so that play does not pause by itself.
     with Server(folder, "--seats", str(options.students + 1), "--episodes", "10000") as server:
-        lesson = Lesson(server, options.students, options.minutes)
+        lesson = Lesson(server, options.students, options.sizes, options.minutes)
         for name in ("joining", *(options.only or MEASURES)):
             for figure in await getattr(lesson, name)():
-                target = f"≤ {figure.limit:g} {figure.unit}"
+                target = f"≤ {figure.limit:g} {figure.unit}" if figure.limit < inf else "none"
                 verdict = "ok" if figure.ok else "miss"
                 row = f"{figure.name:26}{target:12}{figure.measured:8.2f}  {verdict:6}"
                 print(f"{row}{figure.detail}".rstrip(), flush=True)
@@ -205,10 +233,11 @@ async def measure(options: argparse.Namespace, folder: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--students", type=int, choices=range(1, 201), default=60, metavar="N")
+    parser.add_argument("--sizes", type=int, default=1, help="how many widths, from 80 up")
     parser.add_argument("--minutes", type=float, default=0, help="watch memory for this long")
     parser.add_argument("--only", action="append", choices=MEASURES, help="after joining")
     options = parser.parse_args()
-    print(f"{options.students} students at 80×24, 256 colours")
+    print(f"{options.students} students at 80×24, 256 colours; widths: {options.sizes}")
     print(f"{'':26}{'target':12}measured")
     with tempfile.TemporaryDirectory() as folder:
         return int(asyncio.run(measure(options, Path(folder))))

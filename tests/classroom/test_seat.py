@@ -16,6 +16,7 @@ from tram_tui.classroom.room.room import Room
 from tram_tui.classroom.seat import thrift
 from tram_tui.classroom.seat.app import CRASHED
 from tram_tui.classroom.seat.main import seat_app
+from tram_tui.classroom.seat.pictures import Film
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
 from tram_tui.debugger.saved.files import open_run
 from tram_tui.ui.draw.grid import draw_cell
@@ -172,6 +173,24 @@ async def test_followers_read_the_teachers_lesson_at_their_own_size(school):
         assert "line 9" not in bo.text
         await bo.press("enter")
         await bo.wait_for("line 9")
+
+
+async def test_followers_with_like_terminals_draw_a_frame_once_between_them(school, monkeypatch):
+    develop, developed = Film.develop, []
+    monkeypatch.setattr(Film, "develop", lambda film: developed.append(film) or develop(film))
+    seat = school.seat
+    async with seat("teacher") as teacher, seat("ada") as ada, seat("bo") as bo:
+
+        async def mirrored(*keys):
+            await teacher.press(*keys)
+            await until(lambda: ada.lines[:-1] == bo.lines[:-1] == teacher.lines[:-1])
+
+        await mirrored("F", "f")
+        developed.clear()
+        await mirrored("n")
+        assert len(set(developed)) == 1
+        await mirrored("o", "o", "o", "o", "n")
+        assert "exact" in bo.text
 
 
 async def test_followers_mirror_the_teacher_and_then_choose_whose_run_to_keep(school):

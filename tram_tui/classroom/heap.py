@@ -12,7 +12,8 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 _YOUNG_OBJECTS = 5_000  # a lone app lets far more garbage lie, to start sooner
 _PYTHONS_SIZES = range(512, 0, -16)  # it deals out blocks this small itself
 _MALLOCS_SIZES = (4_000, 1_000, 520, 100, 24)
-_UNBROKEN_BYTES, _MOST_PLUGS = 8_192, 50_000
+_UNBROKEN_BYTES, _MOST_HEADER_BYTES = 8_192, 32
+_MOST_PLUGGED_BYTES = 2_000_000  # of each size, for an allocator that gives no sign of being full
 
 _libc = ctypes.CDLL(None)
 
@@ -47,9 +48,10 @@ def _plug_pythons_gaps() -> None:
     allocate = ctypes.PYFUNCTYPE(c_size_t, c_size_t)(("PyObject_Malloc", ctypes.pythonapi))
     for size in _PYTHONS_SIZES:
         last = unbroken = 0
-        for _ in range(_MOST_PLUGS):
+        for _ in range(_MOST_PLUGGED_BYTES // size):
             address = allocate(size)
-            last, unbroken = address, unbroken + size if address == last + size else 0
+            follows = 0 < address - last <= size + _MOST_HEADER_BYTES
+            last, unbroken = address, unbroken + size if follows else 0
             if unbroken > _UNBROKEN_BYTES:  # so these come from a fresh page
                 break
 
@@ -59,7 +61,7 @@ def _plug_mallocs_gaps() -> None:
     allocate, end_of_heap = kind(("malloc", _libc)), kind(("sbrk", _libc))
     for size in _MALLOCS_SIZES:
         end = end_of_heap(0)
-        for _ in range(_MOST_PLUGS):
+        for _ in range(_MOST_PLUGGED_BYTES // size):
             allocate(size)
             if end_of_heap(0) != end:  # it grows only when no gap will do
                 break

@@ -18,6 +18,11 @@ def _style(paper: str, ink: str) -> Style:
     return Style.parse(f"{paper} {ink}")
 
 
+def segments_of(canvas: Canvas, y: int, width: int) -> list[Segment]:
+    paper = canvas.look.paper
+    return [Segment(text, _style(paper, ink)) for text, ink in canvas.runs(y, width)]
+
+
 class Easel(Widget):
     ALLOW_SELECT = False
 
@@ -66,10 +71,7 @@ class Easel(Widget):
         canvas = self.canvas
         if canvas is None or y >= canvas.height:
             return Strip.blank(self.size.width, self.rich_style)
-        paper = canvas.look.paper
-        return Strip(
-            [Segment(text, _style(paper, ink)) for text, ink in canvas.runs(y)], canvas.width
-        )
+        return Strip(segments_of(canvas, y, canvas.width), canvas.width)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if event.button:

@@ -6,12 +6,14 @@ import os
 import re
 import select
 import signal
+import socket
 import sys
 import termios
 import threading
 from contextlib import suppress
 from typing import Any
 
+from textual import constants
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
@@ -53,6 +55,26 @@ class _Keyboard:
         self._held = b""
 
 
+class _Bell(threading.Event):
+    """An event that `select` can wait for, so that an idle app never wakes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heard, self._rung = socket.socketpair()
+
+    def fileno(self) -> int:
+        return self._heard.fileno()
+
+    def set(self) -> None:
+        super().set()
+        self._rung.send(b".")
+
+    def clear(self) -> None:
+        if self.is_set():
+            self._heard.recv(64)
+        super().clear()
+
+
 class _Display(io.FileIO):
     """Discards output after a hang-up: an error would kill the writer and block the app."""
 
@@ -68,6 +90,7 @@ class PosixDriver(LinuxDriver):
     """The driver behind `TerminalApp` everywhere but on Windows."""
 
     _app: TerminalApp
+    exit_event: _Bell
 
     def __init__(self, app: TerminalApp, **options: Any) -> None:
         super().__init__(app, **options)
@@ -77,7 +100,7 @@ class PosixDriver(LinuxDriver):
         self._encoding = "utf-8" if speaks_unicode() else "ascii"
         self._file = io.TextIOWrapper(io.BufferedWriter(self._display), self._encoding, "replace")
         self._earlier_handlers: dict[signal.Signals, Any] = {}
-        self._ending = False
+        self._ending, self.exit_event = False, _Bell()
 
     def start_application_mode(self) -> None:
         for number in _ENDING_SIGNALS:
@@ -98,15 +121,20 @@ class PosixDriver(LinuxDriver):
 
     def run_input_thread(self) -> None:
         keyboard, parser = _Keyboard(), XTermParser(self._debug)
+        polls_left = 0  # an unfinished sequence is ended by the clock
         while not self.exit_event.is_set():
-            if not select.select([self.fileno], [], [], _POLL_SECONDS)[0]:
+            wait = _POLL_SECONDS if polls_left > 0 else None
+            if self.fileno not in select.select([self.fileno, self.exit_event], [], [], wait)[0]:
                 keyboard.stop_waiting()
+                polls_left -= 1
             elif not (data := self._read()):
                 self._end(signal.SIGHUP)
                 return
-            elif text := keyboard.decode(data):
-                for message in parser.feed(text):
-                    self.process_message(message)
+            else:
+                polls_left = int(constants.ESCAPE_DELAY / _POLL_SECONDS) + 3
+                if text := keyboard.decode(data):
+                    for message in parser.feed(text):
+                        self.process_message(message)
             for message in parser.tick():
                 self.process_message(message)
 

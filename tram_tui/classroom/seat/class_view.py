@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 
 from tram_tui.classroom.room import messages as said
 from tram_tui.classroom.seat.dialogs import Note
+from tram_tui.classroom.seat.gallery import SeatGallery
 from tram_tui.classroom.seat.mirror import Mirror
 from tram_tui.classroom.seat.roster import Class, arrange_class
 from tram_tui.errors import printable
@@ -15,7 +16,6 @@ from tram_tui.lessons.lesson import Lesson
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.panels import Panel
 from tram_tui.ui.easel import Easel
-from tram_tui.ui.screens.gallery import Gallery
 
 _FRAME_SECONDS, _NOTICE_SECONDS = 1.0, 4.0
 
@@ -42,6 +42,7 @@ class Shoulder(Mirror):
         Binding("down,right", "next(1)", priority=True),
         Binding("S", "show", priority=True),
     ]
+    SHARES_FRAMES = False
 
     def __init__(self, view: "ClassView") -> None:
         self._view = view
@@ -67,7 +68,7 @@ class Shoulder(Mirror):
         self._view.action_show()
 
 
-class ClassView(Gallery):
+class ClassView(SeatGallery):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(keys, action, priority=True)
         for keys, action in {

@@ -3,10 +3,11 @@
 from typing import Any, Self
 
 from textual.geometry import Region
+from textual.strip import Strip
 
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.panels import MOST_PANELS
-from tram_tui.ui.easel import Easel
+from tram_tui.ui.easel import Easel, segments_of
 from tram_tui.ui.screens.gallery import Gallery
 
 
@@ -17,17 +18,17 @@ class DirectEasel(Easel):
         super().__init__()
 
     def refresh(self, *regions: Region, **options: Any) -> Self:
-        if not regions or options or not self._is_in_plain_sight():
+        if not regions or options or not self.canvas or not self._is_in_plain_sight():
             return super().refresh(*regions, **options)
         self._styles_cache.set_dirty(*regions)  # for when Textual next draws these rows itself
         left, top = self.region.offset
         filters, (_, background) = self.get_line_filters(), self.background_colors
         for region in regions:
-            strip = self.render_line(region.y).crop(0, region.right)
+            segments = segments_of(self.canvas, region.y, region.right)
             for each in filters:
-                strip = strip.apply_filter(each, background)
+                segments = each.apply(segments, background)
             move = f"\x1b[{top + region.y + 1};{left + 1}H"
-            self._rows.append(move + strip.render(self.app.console))
+            self._rows.append(move + Strip(segments).render(self.app.console))
         return self
 
     def _is_in_plain_sight(self) -> bool:

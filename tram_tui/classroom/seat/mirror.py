@@ -8,7 +8,8 @@ from textual.binding import Binding, BindingType
 
 from tram_tui.classroom.room.door import TEACHER
 from tram_tui.classroom.room.messages import Picture, Viewing
-from tram_tui.classroom.seat.direct import DirectGallery
+from tram_tui.classroom.seat import exchange
+from tram_tui.classroom.seat.gallery import SeatGallery
 from tram_tui.classroom.seat.pictures import Film
 from tram_tui.debugger.saved.files import as_pair, decode_run
 from tram_tui.errors import InputError, printable
@@ -16,24 +17,27 @@ from tram_tui.lessons.lesson import Lesson
 from tram_tui.ui.answers import Answers
 from tram_tui.ui.draw.canvas import Box, Canvas
 from tram_tui.ui.draw.layout import arrange, fitted
-from tram_tui.ui.draw.lesson_layout import arrange_lesson
+from tram_tui.ui.draw.lesson_layout import Placing, arrange_lesson
 from tram_tui.ui.draw.look import Look
 from tram_tui.ui.draw.panels import Panel, draw_hints
+from tram_tui.ui.guide import Card
 from tram_tui.ui.player import Player, Report
 from tram_tui.ui.scene import Scene
 from tram_tui.ui.view import View
 
 
-class Mirror(DirectGallery):
+class Mirror(SeatGallery):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("q", "app.quit", priority=True),
         Binding("Q", "app.question", priority=True),
         Binding("enter", "read_on", priority=True),
     ]
+    SHARES_FRAMES = True  # only of a run that everyone is shown
 
     def __init__(self, lessons: Mapping[str, Lesson], look: Look) -> None:
         super().__init__(look)
-        self._lessons = lessons
+        self._lessons, self._colours = lessons, repr(look)
+        self._to_share: tuple[exchange.Label, list[Box]] | None = None
         # For a lesson's page that is too long for this terminal.
         self._turn = self._lines_read = self._lines_shown = 0
         self.hints: Sequence[tuple[str, str]] = [("q", "quit")]
@@ -66,22 +70,44 @@ class Mirror(DirectGallery):
             self.paint()
 
     def panels(self, width: int, height: int) -> list[Panel]:
-        banner = Panel(Box(0, height - 1, width, 1), self._draw_banner)
+        card = self._film.card(self._lessons) if self._film else None
+        if card and card.turn != self._turn:
+            self._turn, self._lines_read = card.turn, 0
+        label = None
+        if self._film and self.SHARES_FRAMES:
+            terminal = f"{width} {height} {self._lines_read} {self._colours}"
+            label = exchange.Label(self._film.serial, terminal)
+        found = exchange.find_or_claim(label) if label else None
+        panels, self._lines_shown = found or self._arrange(card, width, height)
+        if label and not found:
+            self._to_share = label, [each.box for each in panels]
+        return [*panels, Panel(Box(0, height - 1, width, 1), self._draw_banner)]
+
+    def paint(self) -> None:
+        self._to_share = None
+        super().paint()
+        if self._to_share:
+            self._share(*self._to_share)
+        self.solve_meanwhile(self._answers, self.repaint)
+
+    def _share(self, label: exchange.Label, boxes: list[Box]) -> None:
+        if not self._answers.pending:
+            canvases = (easel.canvas for easel in self._easels if easel.canvas)
+            exchange.leave(label, zip(boxes, canvases, strict=False), self._lines_shown)
+        exchange.release(label)
+
+    def _arrange(self, card: Card | None, width: int, height: int) -> tuple[list[Panel], int]:
+        """All but the bottom line, and how much of a page is in sight while more follows."""
         if not (shown := self._film.develop() if self._film else self._still):
-            return [Panel(Box(0, 0, width, height - 1), _draw_nothing), banner]
+            return [Panel(Box(0, 0, width, height - 1), _draw_nothing)], 0
         report, view = shown
         view = fitted(replace(view, welcome=False, driving=False), width, height)
         scene = Scene(report, view, self._answers)
-        panels, self._lines_shown = arrange(scene, width, height), 0
-        if self._film and (card := self._film.card(self._lessons)):
-            self._turn, self._lines_read = card.turn, self._lines_read * (card.turn == self._turn)
-            placing = arrange_lesson(panels, scene, card, self.look, self._lines_read)
-            panels, self._lines_shown = placing.panels, placing.lines_shown or 0
-        return [banner if each.box.y == height - 1 else each for each in panels]
-
-    def paint(self) -> None:
-        super().paint()
-        self.solve_meanwhile(self._answers, self.repaint)
+        placing = Placing(arrange(scene, width, height))
+        if card:
+            placing = arrange_lesson(placing.panels, scene, card, self.look, self._lines_read)
+        above = [each for each in placing.panels if each.box.y != height - 1]
+        return above, placing.lines_shown or 0
 
     def _draw_banner(self, canvas: Canvas) -> None:
         name, look = printable(self.source), canvas.look

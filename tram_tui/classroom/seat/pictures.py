@@ -1,5 +1,6 @@
 """A run on show, as bytes. Followers draw what they are sent, and so never have to catch up."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import astuple, replace
 from typing import Any
@@ -44,6 +45,7 @@ class _Frame(Struct):
 
 
 class _Picture(Struct):
+    serial: bytes  # like no other picture's
     setup: bytes  # empty if it is as before
     frames: list[_Frame]
     kept: list[int] | None  # how many episodes of each history still hold; None in another future
@@ -87,6 +89,7 @@ class Camera:
             both = zip(last.histories, now.histories, strict=True)
             kept, sampled = [min(len(a.returns), len(b.returns)) for a, b in both], last.samples
         picture = _Picture(
+            serial=os.urandom(12),
             setup=b"" if last and last.setup is now.setup else encode_setup(now.setup),
             frames=[*map(_packed, now.frames)],
             kept=kept,
@@ -131,6 +134,10 @@ class Film:
             at: self._samples[at] if each is None else tuple(map(np.frombuffer, each))
             for at, each in picture.samples.items()
         }
+
+    @property
+    def serial(self) -> bytes:
+        return self._picture.serial
 
     def card(self, lessons: Mapping[str, Lesson]) -> Card | None:
         packed = self._picture.card

@@ -5,16 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from textual import on
-from textual.events import ScreenResume
-
 from tram_tui.classroom.seat.desk import Place
-from tram_tui.classroom.seat.direct import DirectGallery
+from tram_tui.classroom.seat.gallery import SeatGallery
 from tram_tui.classroom.seat.limits import SeatPlayer
 from tram_tui.classroom.seat.offer import Offer
 from tram_tui.classroom.seat.pickers import Menu
 from tram_tui.classroom.seat.polls import PollDialog
-from tram_tui.classroom.seat.thrift import forget_closed_screens, trim_caches
 from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.learning.algorithms import ALGORITHMS
@@ -36,7 +32,7 @@ _ROOM_FRAMES_A_SECOND = 50  # among all the screens that are moving
 _EPISODES_COMPARED, _COMPARING_SECONDS = 100_000, 120
 
 
-class SeatComparing(Comparing):
+class SeatComparing(Comparing, SeatGallery):
     threads = 1
 
     def __init__(self, setup: Setup, open_seed: Callable[[int, int], None], look: Look) -> None:
@@ -55,7 +51,7 @@ class SeatComparing(Comparing):
         self.on_unmount()
 
 
-class SeatTrainer(Trainer, DirectGallery):
+class SeatTrainer(Trainer, SeatGallery):
     MAY_USE_FILES = False
     bytes_a_second = 24_000  # fits a link of 256 kbit/s
     palette = tuple(key for key in KEYS if key.action not in ("reload", "save", "open_run"))
@@ -91,15 +87,6 @@ class SeatTrainer(Trainer, DirectGallery):
 
     def listed_lessons(self) -> Mapping[str, Lesson]:
         return self.offer.lessons
-
-    @on(ScreenResume)
-    def tidy_up(self) -> None:
-        # A closed dialog is megabytes of cycles, which the next one could have had.
-        self.set_timer(0.2, forget_closed_screens)
-
-    def paint(self) -> None:
-        super().paint()
-        trim_caches()
 
     def repaint(self) -> None:
         super().repaint()

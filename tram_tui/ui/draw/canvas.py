@@ -142,10 +142,10 @@ class Canvas:
                 return state
         return None
 
-    def runs(self, y: int) -> Iterator[Span]:
-        """A row, with neighbours of one ink joined."""
+    def runs(self, y: int, width: int | None = None) -> Iterator[Span]:
+        """A row, or that much of it, with neighbours of one ink joined."""
         at, chars = 0, self.chars[y]
-        for ink, run in groupby(self.inks[y]):
+        for ink, run in groupby(self.inks[y][:width]):
             end = at + len(list(run))
             yield "".join(chars[at:end]), ink
             at = end
