@@ -172,7 +172,7 @@ class Lesson:
 
         async def browse(client: Client) -> None:
             await asyncio.sleep(random.random() * self.count / 4)
-            for key in [*(each for key in DIALOGS for each in (key, "escape")), *"o" * 7]:
+            for key in [*(each for opener in DIALOGS for each in (opener, "escape")), *"o" * 7]:
                 client.press(key)
                 await asyncio.sleep(self.count / 40)
 
