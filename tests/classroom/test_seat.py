@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import json
 import socket
 from contextlib import asynccontextmanager
 from functools import partial
@@ -21,6 +22,7 @@ from tram_tui.classroom.seat.ticket import Syllabus, Ticket
 from tram_tui.debugger.saved.files import open_run
 from tram_tui.ui.draw.grid import draw_cell
 
+BOOKMARK = {"lesson": "cliff", "index": 0, "predictions": {}, "on_script": False}
 LONG_TEXT = "\\n\\n".join(f"line {number}" for number in range(1, 10))
 OUR_LESSON = f"""
 [[page]]
@@ -145,11 +147,12 @@ async def test_a_lesson_carries_on_next_time_and_the_run_it_displaced_comes_back
 @pytest.mark.parametrize(
     "place",
     [
-        "[{",
-        '[{"overlay": "gone"}, null]',
-        '[{"focus": 2, "inspected": 999}, null]',
-        '[{}, {"lesson": "gone", "index": 0, "predictions": {}, "on_script": true}]',
-        '[{}, {"lesson": "cliff", "index": 99, "predictions": {"98": 0}, "on_script": false}]',
+        '{"view',
+        '{"view": {"overlay": "gone"}}',
+        '{"view": {"focus": 2}}',
+        '{"view": {"inspected": 999}}',
+        json.dumps({"view": {}, "bookmark": {**BOOKMARK, "lesson": "gone"}}),
+        json.dumps({"view": {}, "bookmark": {**BOOKMARK, "index": 99, "predictions": {98: 0}}}),
     ],
 )
 async def test_a_place_that_no_longer_fits_does_not_keep_a_student_out(school, place):

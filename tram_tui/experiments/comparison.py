@@ -84,7 +84,7 @@ class Comparison:
         warm_up(self._algorithms, lambda: bool(self._cancelled[0]))
         began, jobs = time.perf_counter(), self._jobs()
         # Interpreted runs would only fight over the interpreter's lock.
-        parallel = any(warm_kernel(each) or not each.compilable for each in self._algorithms)
+        parallel = any(warm_kernel(each) or each.opaque for each in self._algorithms)
         threads = self._threads if parallel else 1
         pool = ThreadPoolExecutor(threads)
         pending: deque[tuple[int, Future[Runs]]] = deque()

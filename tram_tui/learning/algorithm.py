@@ -48,8 +48,8 @@ class Algorithm:
     looks_ahead: bool = False  # it chooses a′ before its update
     off_policy: bool = False  # it learns the greedy policy's values, however it acts
     passive: bool = False  # it always follows the given policy
-    compilable: bool = True  # choose and learn can go into the compiled loop
-    opaque: bool = False  # a student's code: its targets, its α and its chances are unknown
+    # A student's code: it is never compiled, and its targets, its α and its chances are unknown.
+    opaque: bool = False
     on_q: "Algorithm | None" = None  # the form that runs with predict = q
     # What else it remembers, as a named tuple of arrays, and the part of that worth keeping.
     memory: Callable[[Outfit], Any] = lambda outfit: ()

@@ -23,7 +23,7 @@ _registered: set[Any] = set()
 
 def can_compile(algorithm: Algorithm) -> bool:
     refused = os.environ.get("TRAM_TUI_INTERPRET", "") not in ("", "0")
-    return algorithm.compilable and not refused and _numba_file() is not None
+    return not algorithm.opaque and not refused and _numba_file() is not None
 
 
 def can_cache() -> bool:

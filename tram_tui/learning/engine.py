@@ -55,7 +55,7 @@ class Engine:
     def _stride(
         self, step: Step, history: History, goal: Position, most_steps: int, watch: Watch
     ) -> int:
-        if Engine.seconds_interpreted > _WORTH_COMPILING_SECONDS and self._algorithm.compilable:
+        if Engine.seconds_interpreted > _WORTH_COMPILING_SECONDS and not self._algorithm.opaque:
             from tram_tui.learning import warming
             from tram_tui.learning.batch import NO_BATCH, STEP_RECORD
 

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -16,9 +15,9 @@ from tram_tui.ui.player import UNDO_DEPTH
 from tram_tui.ui.view import CHARTS, OVERLAYS, View
 
 
-class Place(NamedTuple):
+class Place(msgspec.Struct):
     view: View
-    bookmark: Bookmark | None
+    bookmark: Bookmark | None = None
 
 
 class Desk:

@@ -34,6 +34,5 @@ def outline(algo: str) -> Algorithm:
         ),
         settings=("alpha", "gamma", "epsilon"),
         most_updates=lambda world, settings: world.pair_count,
-        compilable=False,
         opaque=True,
     )
