@@ -14,12 +14,13 @@ from tests.classroom.test_room import FakeDoor
 from tests.ui.driver import User
 from tram_tui.classroom.room import keeper
 from tram_tui.classroom.room.room import Room
-from tram_tui.classroom.seat import thrift
+from tram_tui.classroom.seat import exchange, thrift
 from tram_tui.classroom.seat.app import CRASHED
 from tram_tui.classroom.seat.main import seat_app
 from tram_tui.classroom.seat.pictures import Film
 from tram_tui.classroom.seat.ticket import Syllabus, Ticket
 from tram_tui.debugger.saved.files import open_run
+from tram_tui.ui.answers import Answers
 from tram_tui.ui.draw.grid import draw_cell
 
 BOOKMARK = {"lesson": "cliff", "index": 0, "predictions": {}, "on_script": False}
@@ -128,11 +129,12 @@ async def test_a_lesson_carries_on_next_time_and_the_run_it_displaced_comes_back
         page = ada.lines[:-1]
     async with school.seat("ada") as ada:
         assert ada.lines[:-1] == page
-        await ada.press("n")
+        await ada.press("n", "v", "t")
         status = ada.status
     async with school.seat("ada") as ada:
         assert ada.status == status and "back to the lesson" in ada.text
-        await ada.press("L", "u", "o", "v")
+        assert ada.trainer.view.single and ada.app.light
+        await ada.press("L", "u", "o")
         assert ada.frames[0].agent.q.tolist() == table
     assert sorted(path.name for path in school.folder.glob("ada*")) == [
         "ada.json",
@@ -162,6 +164,26 @@ async def test_a_place_that_no_longer_fits_does_not_keep_a_student_out(school, p
         assert "step 1" in ada.status
 
 
+async def test_a_student_who_was_in_a_lesson_comes_back_to_a_class_that_has_moved_on(school):
+    async with school.seat("ada") as ada:
+        seed = ada.setup.settings[0].seed
+        await ada.press("l", *"cliff", "enter")
+        await until(lambda: ada.trainer.card)
+        while ada.frames[0].finished < 500:
+            await ada.press("enter")
+        table = ada.frames[0].agent.q.tolist()
+        assert ada.setup.settings[0].seed != seed
+    async with school.seat("teacher") as teacher:
+        await teacher.press("F")
+        async with school.seat("ada") as ada:
+            await ada.wait_for("Following the teacher")
+            assert ada.frames[0].agent.q.tolist() == table
+        await teacher.press("F", "w", "down", "enter", "C", "s", *"my w", "enter")
+        async with school.seat("ada") as ada:
+            await ada.wait_for("The teacher sent Tram")
+            assert (ada.trainer.card, ada.setup.settings[0].seed) == (None, seed)
+
+
 async def test_followers_read_the_teachers_lesson_at_their_own_size(school):
     syllabus = Syllabus(lessons=(str(lesson := school.folder / "Ours.toml"),))
     lesson.write_text(OUR_LESSON)
@@ -170,7 +192,11 @@ async def test_followers_read_the_teachers_lesson_at_their_own_size(school):
         await teacher.press("F", "l", *"ours", "enter")
         await ada.wait_for("mean of 3 seeds")
         await until(lambda: ada.lines[:-1] == teacher.lines[:-1])
-        await teacher.press("enter")
+        await teacher.press("M", "v")
+        await until(lambda: ada.app.screen._film.develop()[0].notice)
+        await ada.settle()
+        assert "Three seeds." in ada.text
+        await teacher.press("enter", "enter")
         await ada.wait_for("line 9")
         await bo.wait_for("enter for more")
         assert "line 9" not in bo.text
@@ -194,6 +220,20 @@ async def test_followers_with_like_terminals_draw_a_frame_once_between_them(scho
         assert len(set(developed)) == 1
         await mirrored("o", "o", "o", "o", "n")
         assert "exact" in bo.text
+
+
+async def test_a_frame_with_an_old_exact_answer_is_not_passed_on(school, monkeypatch):
+    leave, left = exchange.leave, []
+    monkeypatch.setattr(exchange, "leave", lambda *frame: left.append(frame) or leave(*frame))
+    async with school.seat("teacher") as teacher, school.seat("ada") as ada:
+        await teacher.press("F", "o", "o", "o")
+        await ada.wait_for("visits")
+        # As when the solver's thread has taken the question, and has yet to answer it.
+        monkeypatch.setattr(Answers, "pending", False)
+        left.clear()
+        await teacher.press("o")
+        await ada.wait_for("Overlay exact")
+        assert not left
 
 
 async def test_followers_mirror_the_teacher_and_then_choose_whose_run_to_keep(school):

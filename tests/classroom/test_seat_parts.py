@@ -117,9 +117,9 @@ def test_a_seat_refuses_what_could_fill_the_memory_or_run_code(monkeypatch):
     assert decode_run(player.saved(), "it").position == player.timeline.position
 
 
-def student(name, world="Cliff", returns=(-30.0, -10.0)):
+def student(name, world="Cliff", returns=(-30.0, -10.0), seed=1):
     standing = Standing("SARSA", -20.0, "17", [1.0, 100.0], list(returns))
-    return Student(name, True, Status(world, 1, 100, [standing]))
+    return Student(name, True, Status(world, seed, 100, [standing]))
 
 
 def test_names_are_plain_text_and_wide_ones_stay_in_their_column():
@@ -131,7 +131,8 @@ def test_names_are_plain_text_and_wide_ones_stay_in_their_column():
 
 
 def test_the_chart_averages_the_seeds_in_the_commonest_world():
-    students = [student("a"), student("b", returns=(-50.0, -20.0)), student("c", "Tram")]
+    students = [student("a"), student("b", returns=(-50.0, -20.0), seed=2), student("c", "Tram")]
+    students.append(student("a's twin"))
     world, runs = class_curves(students)
     curve = mean_curve("", "", 0, runs["SARSA"], 2)
     assert (world, curve.y.tolist()) == ("Cliff", [-40, -15])

@@ -13,6 +13,7 @@ class _Question(NamedTuple):
 
 class Answers:
     def __init__(self) -> None:
+        self.misses = 0  # how often an old answer, or none, has been given
         self._known: dict[Hashable, tuple[_Question, Any]] = {}
         self._wanted: dict[Hashable, tuple[_Question, Callable[[], Any]]] = {}
 
@@ -27,6 +28,7 @@ class Answers:
         answered, answer = self._known.get(slot, (None, None))
         if answered != question:
             self._wanted[slot] = question, work
+            self.misses += 1
         return answer if answered and answered.subject == subject else None
 
     def work(self) -> None:

@@ -65,7 +65,7 @@ class TrainerApp(TerminalApp):
     ) -> None:
         super().__init__()
         self.animation_level = "none"
-        self._light, self._ascii_only = light, ascii_only
+        self.light, self._ascii_only = light, ascii_only
         self._ascii_filters = [AsciiOnly()] if ascii_only else []
         look = self._wear_look()
         self.stylesheet = RememberingStylesheet(self.get_css_variables())
@@ -104,13 +104,13 @@ class TrainerApp(TerminalApp):
         sys.setswitchinterval(0.001)
 
     def action_switch_theme(self) -> None:
-        self._light = not self._light
+        self.light = not self.light
         self.trainer.wear(self._wear_look())
 
     def _wear_look(self) -> Look:
         few = self.console.color_system in ("standard", "windows", None) and not self.is_headless
         colours = 0 if self.no_color else 16 if few and self.console.is_terminal else 256
-        look = pick_look(colours, self._light, self._ascii_only)
-        self.register_theme(_theme(look, dark=not self._light))
+        look = pick_look(colours, self.light, self._ascii_only)
+        self.register_theme(_theme(look, dark=not self.light))
         self.theme = look.theme
         return look

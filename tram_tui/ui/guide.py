@@ -86,15 +86,15 @@ class Guide:
         player.say(f"That is the end of the lesson. {self._score()}The run is yours; l has more.")
         return None
 
-    def resume(self, player: Player, bookmark: Bookmark) -> Iterator[None] | None:
-        """A run that had left the script is the learner's own, and stays on show."""
-        pages = self._script.lesson.pages  # which may have been edited since
-        index = min(max(bookmark.index, 0), len(pages) - 1)
+    def resume(self, player: Player, bookmark: Bookmark) -> Iterator[None]:
+        """The run on show stays, unless it was the page's own and the replay of that finishes."""
+        script, pages = self._script, self._script.lesson.pages  # which may have been edited since
         self._chosen = {at: c for at, c in bookmark.predictions.items() if at in range(len(pages))}
-        if bookmark.on_script:
-            return self._open(player, index, replaying=True)
-        self._script.index, self._turn = index, 1
-        return None
+        timeline = script.turn_to(min(max(bookmark.index, 0), len(pages) - 1))
+        self._turn = 1
+        if bookmark.on_script and script.page.seeds == 1:  # many seeds wait to be asked for
+            yield from self._play()
+            player.restart(timeline, undoable=False)
 
     def go_back(self, player: Player) -> Iterator[None] | None:
         return None if self._over else self._open(player, max(self._script.index - 1, 0))
@@ -105,25 +105,30 @@ class Guide:
             self._chosen[self._script.index] = choice
 
     def leave(self, player: Player) -> None:
-        self._over = True
-        player.say("You have left the lesson, and the run is yours. l has the lessons.")
+        if not self._over:
+            self._over = True
+            player.say("You have left the lesson, and the run is yours. l has the lessons.")
 
     def _is_at_its_moment(self, player: Player) -> bool:
         script = self._script
         return bool(script.telling) and script.describes(player.timeline) and not player.playing
 
-    def _open(self, player: Player, index: int, replaying: bool = False) -> Iterator[None]:
+    def _open(self, player: Player, index: int) -> Iterator[None]:
         script = self._script
         # Only the learner's own runs are kept for undo, so turning pages never pushes one out.
-        own = not replaying and not script.describes(player.timeline)
+        own = not script.describes(player.timeline)
         self._displaced = own and player.timeline.position != THE_START
         timeline = script.turn_to(index, player.timeline)
         if timeline is not player.timeline:
             player.restart(timeline, undoable=own)
         player.settle()
-        self._turn, self._under_way = self._turn + 1, True
+        self._turn += 1
+        yield from self._play()
+
+    def _play(self) -> Iterator[None]:
+        self._under_way = True
         try:
-            yield from script.play()
+            yield from self._script.play()
         finally:
             self._under_way = False
 

@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,7 +18,7 @@ import tram_tui.ui
 from tram_tui.classroom.room.keeper import Keeper
 from tram_tui.classroom.room.messages import Audience, Crowd, FromRoom, Picture, Poll
 from tram_tui.classroom.seat.channel import Channel
-from tram_tui.classroom.seat.desk import Desk
+from tram_tui.classroom.seat.desk import Desk, Place
 from tram_tui.classroom.seat.offer import Offer
 from tram_tui.classroom.seat.pacer import Pacer
 from tram_tui.classroom.seat.pictures import Camera
@@ -44,11 +45,12 @@ class SeatApp(TrainerApp):
         self.ticket, self.offer, self.channel = ticket, offer, channel
         desk = Desk(Path(ticket.save_path))
         opening = offer.opening if ticket.is_teacher else offer.opening_for(ticket.name)
-        run = desk.open_run() or Timeline(opening)
-        super().__init__(run, single=ticket.syllabus.single, ascii_only=ascii_only)
-        self._lay_out(desk)
+        run, place = desk.open_run() or Timeline(opening), desk.open_place()
+        light = bool(place and place.light)
+        super().__init__(run, single=ticket.syllabus.single, light=light, ascii_only=ascii_only)
+        self._lay_out(desk, place)
         self.audience, self.poll = Audience(), Poll()
-        self.keeper = Keeper(desk.path, lambda: desk.write(self.trainer.player, self.trainer.place))
+        self.keeper = Keeper(desk.path, lambda: desk.write(self.trainer.player, self._place()))
         self._camera = Camera()
         self._pictures, self._statuses = Pacer(self._send_picture), Pacer(self._send_status)
         self._touched, self._was_playing = time.time(), False
@@ -117,12 +119,16 @@ class SeatApp(TrainerApp):
     def action_suspend_process(self) -> None:
         pass
 
-    def _lay_out(self, desk: Desk) -> None:
+    def _place(self) -> Place:
+        view, card = replace(self.trainer.view, inspected=None, driving=False), self.trainer.card
+        return Place(view, card.bookmark if card else None, self.light)
+
+    def _lay_out(self, desk: Desk, place: Place | None) -> None:
         trainer, player = self.trainer, self.trainer.player
         player.undone += desk.open_undone()
-        if place := desk.open_place():
+        if place:
             trainer.return_to(place)
-        desk.take_as_saved(player.timeline, trainer.place)
+        desk.take_as_saved(player.timeline, self._place())
         if desk.has_set_aside:
             player.say(_SET_ASIDE, is_error=True)
             trainer.report = player.report()
@@ -135,7 +141,7 @@ class SeatApp(TrainerApp):
 
     def _moment_now(self) -> object:
         snapshot = self.trainer.report.snapshot
-        return snapshot.future, snapshot.position, self.trainer.place
+        return snapshot.future, snapshot.position, self._place()
 
     def _tell(self) -> None:
         playing = self.trainer.report.playing

@@ -20,11 +20,13 @@ def class_curves(students: Sequence[Student]) -> tuple[str, dict[str, list[Stand
     if not begun:
         return "", {}
     world = Counter(status.world for status in begun).most_common(1)[0][0]
-    runs = defaultdict(list)
-    for status in begun:
+    # A lesson gives everyone one seed, and copies of a run would narrow the band for nothing.
+    by_seed: dict[str, dict[int, Standing]] = defaultdict(dict)
+    for status in sorted(begun, key=lambda status: status.episode):
         for learner in status.learners:
             if status.world == world and learner.returns:
-                runs[learner.algorithm].append(learner)
+                by_seed[learner.algorithm][status.seed] = learner
+    runs = {algorithm: list(each.values()) for algorithm, each in by_seed.items()}
     return world, dict(sorted(runs.items(), key=lambda item: -len(item[1]))[:_MOST_CURVES])
 
 

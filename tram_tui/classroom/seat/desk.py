@@ -18,6 +18,7 @@ from tram_tui.ui.view import CHARTS, OVERLAYS, View
 class Place(msgspec.Struct):
     view: View
     bookmark: Bookmark | None = None
+    light: bool = False
 
 
 class Desk:

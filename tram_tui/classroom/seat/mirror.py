@@ -84,14 +84,14 @@ class Mirror(SeatGallery):
         return [*panels, Panel(Box(0, height - 1, width, 1), self._draw_banner)]
 
     def paint(self) -> None:
-        self._to_share = None
+        self._to_share, misses = None, self._answers.misses
         super().paint()
         if self._to_share:
-            self._share(*self._to_share)
+            self._share(*self._to_share, is_final=misses == self._answers.misses)
         self.solve_meanwhile(self._answers, self.repaint)
 
-    def _share(self, label: exchange.Label, boxes: list[Box]) -> None:
-        if not self._answers.pending:
+    def _share(self, label: exchange.Label, boxes: list[Box], is_final: bool) -> None:
+        if is_final:
             canvases = (easel.canvas for easel in self._easels if easel.canvas)
             exchange.leave(label, zip(boxes, canvases, strict=False), self._lines_shown)
         exchange.release(label)
@@ -102,10 +102,19 @@ class Mirror(SeatGallery):
             return [Panel(Box(0, 0, width, height - 1), _draw_nothing)], 0
         report, view = shown
         view = fitted(replace(view, welcome=False, driving=False), width, height)
-        scene = Scene(report, view, self._answers)
-        placing = Placing(arrange(scene, width, height))
-        if card:
-            placing = arrange_lesson(placing.panels, scene, card, self.look, self._lines_read)
+
+        def placed(report: Report) -> Placing:
+            scene = Scene(report, view, self._answers)
+            panels = arrange(scene, width, height)
+            if not card:
+                return Placing(panels)
+            return arrange_lesson(panels, scene, card, self.look, self._lines_read)
+
+        placing = placed(report)
+        # Where a notice and the page don't both fit, the notice is for whoever pressed the key.
+        if placing.hidden and report.notice:
+            quiet = placed(report._replace(notice=None))
+            placing = placing if quiet.hidden else quiet
         above = [each for each in placing.panels if each.box.y != height - 1]
         return above, placing.lines_shown or 0
 

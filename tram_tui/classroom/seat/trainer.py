@@ -69,11 +69,6 @@ class SeatTrainer(Trainer, SeatGallery):
     def comparing(self, setup: Setup, open_seed: Callable[[int, int], None]) -> Gallery:
         return SeatComparing(setup, open_seed, self.look)
 
-    @property
-    def place(self) -> Place:
-        view = replace(self.view, inspected=None, driving=False)
-        return Place(view, self.card.bookmark if self.card else None)
-
     def return_to(self, place: Place) -> None:
         """Before it is mounted."""
         self.view, bookmark = replace(place.view, inspected=None), place.bookmark

@@ -22,7 +22,7 @@ def page_lines(card: Card, width: int, look: Look) -> list[Span]:
     if not card.telling:
         seeds = f"seed {card.plot.seeds + 1 if card.plot else 1} of {card.page.seeds}"
         doing = f"Running {seeds}" if card.page.seeds > 1 else "Running"
-        return _wrapped(f"{doing}. space stops.", look.faint, width, look)
+        return _wrapped(f"{doing}…", look.faint, width, look)
     lines = _wrapped(card.verdict, look.strong, width, look) if card.verdict else []
     for line in card.telling.text.split("\n") if card.telling.text else ():
         indent = "  " * line.startswith(" ")

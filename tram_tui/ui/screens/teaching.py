@@ -27,6 +27,7 @@ class Teaching(Debugging):
     card: "Card | None" = None
     _guide: "Guide | None" = None
     _dealt: "tuple[Report, Card | None] | None" = None
+    _resuming = False  # then the first card is no turn of the page
     _lines_read = 0  # of a page that is too long for the terminal
     _lines_shown: int | None = None  # how many are in sight, while more follow
     _hidden_in: int | None = None  # the card's turn, while the trainer has its place
@@ -41,6 +42,7 @@ class Teaching(Debugging):
 
         self._guide = Guide(lesson, frugal=not self.MAY_USE_FILES)
         self.card = self._hidden_in = self._lines_shown = None
+        self._resuming = bookmark is not None
         job: Job = partial(self._guide.resume, bookmark=bookmark) if bookmark else self._guide.go_on
         if self.is_mounted:
             self.let_run(job)
@@ -72,7 +74,7 @@ class Teaching(Debugging):
             self.ask(self._guide.go_back)
 
     def action_leave_lesson(self) -> None:
-        if self._guide and self.card:
+        if self._guide:
             self.ask(self._guide.leave)
 
     def predict(self, choice: int) -> None:
@@ -99,7 +101,11 @@ class Teaching(Debugging):
         # A card is shown only with the report that it was made beside.
         if self._dealt and self._dealt[0] is self.report:
             before, self.card = self.card, self._dealt[1]
-            if self.card and not (before and before.turn == self.card.turn):
+            if self.card and self._resuming:
+                self._resuming = False
+                inspected = self.card.page.inspect if self.card.on_script else None
+                self.view = replace(self.view, inspected=inspected)
+            elif self.card and not (before and before.turn == self.card.turn):
                 page, self._lines_read = self.card.page, 0
                 self.view = replace(
                     self.view,
