@@ -154,17 +154,17 @@ class Lesson:
         return [p95("pause, flat out", delays, 300, f"; {rate:.1f} frames/s")]
 
     async def memory(self) -> list[Figure]:
-        """With --minutes, everyone steps on. Caches may fill in the first half of that time."""
+        """With --minutes, everyone steps on, and it is read five more times."""
         readings = [self._megabytes_a_seat()]
-        for _ in range(2 if self.minutes else 0):
-            end = time.perf_counter() + self.minutes * 30
+        for _ in range(5 if self.minutes else 0):
+            end = time.perf_counter() + self.minutes * 12
             while time.perf_counter() < end:
                 await self.stepping(steps=10)
             readings.append(self._megabytes_a_seat())
         detail = ", ".join(f"{each:.1f}" for each in readings) + " with the server's share"
         figures = [Figure("memory a seat (PSS)", max(readings), 25, "MB", detail)]
         if self.minutes:
-            figures.append(Figure("growth, second half", readings[2] - readings[1], 1, "MB"))
+            figures.append(Figure("growth", readings[-1] - readings[0], 1, "MB"))
         return figures
 
     async def dialogs(self) -> list[Figure]:
