@@ -26,6 +26,8 @@ def tune_malloc() -> None:
 
 
 def give_back() -> None:
+    """A full collection also empties Python's lists of spare objects, which only ever grow."""
+    gc.collect()
     with suppress(AttributeError):
         _libc.malloc_trim(0)
 

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from tram_tui.classroom.heap import give_back
 from tram_tui.errors import InputError
 from tram_tui.files import replacing
 
@@ -47,7 +46,6 @@ class Keeper:
                 wanted, self._unsaved, self._timer = self._unsaved or self.failing, False, None
             if wanted:
                 self._write()
-                give_back()
 
     def _write(self) -> None:
         try:

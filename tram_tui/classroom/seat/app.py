@@ -4,6 +4,7 @@ import signal
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,6 +16,7 @@ from textual.driver import Driver
 from textual.screen import Screen
 
 import tram_tui.ui
+from tram_tui.classroom.heap import give_back
 from tram_tui.classroom.room.keeper import Keeper
 from tram_tui.classroom.room.messages import Audience, Crowd, FromRoom, Picture, Poll
 from tram_tui.classroom.seat.channel import Channel
@@ -50,7 +52,7 @@ class SeatApp(TrainerApp):
         super().__init__(run, single=ticket.syllabus.single, light=light, ascii_only=ascii_only)
         self._lay_out(desk, place)
         self.audience, self.poll = Audience(), Poll()
-        self.keeper = Keeper(desk.path, lambda: desk.write(self.trainer.player, self._place()))
+        self.keeper = Keeper(desk.path, partial(self._write, desk))
         self._camera = Camera()
         self._pictures, self._statuses = Pacer(self._send_picture), Pacer(self._send_status)
         self._touched, self._was_playing = time.time(), False
@@ -122,6 +124,10 @@ class SeatApp(TrainerApp):
     def _place(self) -> Place:
         view, card = replace(self.trainer.view, inspected=None, driving=False), self.trainer.card
         return Place(view, card.bookmark if card else None, self.light)
+
+    def _write(self, desk: Desk) -> None:
+        desk.write(self.trainer.player, self._place())
+        give_back()
 
     def _lay_out(self, desk: Desk, place: Place | None) -> None:
         trainer, player = self.trainer, self.trainer.player

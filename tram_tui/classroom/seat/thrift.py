@@ -1,7 +1,5 @@
 """Keeps a seat's memory level. Caches that suit one app would take megabytes in each of sixty."""
 
-import gc
-
 from rich.cells import cached_cell_len
 from rich.segment import Segment
 from textual._styles_cache import StylesCache
@@ -28,5 +26,4 @@ def trim_caches() -> None:
 def forget_closed_screens() -> None:
     for cache in (*_GROWING, *_CLINGING):
         cache.cache_clear()
-    gc.collect()
     give_back()
