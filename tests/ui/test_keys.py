@@ -1,9 +1,12 @@
 """Every key of the trainer."""
 
+import gc
+
 import pytest
 
 from tests.support import trained
 from tests.ui.driver import using
+from tram_tui.collector import hurry_start
 from tram_tui.ui.screens.manual import FOLDER, PAGES
 
 TO_500 = "fffff"
@@ -17,6 +20,12 @@ async def test_the_first_screen_has_everything_and_explains_itself():
             assert part in user.text
         await user.press("k")
         assert "Press space" not in user.text
+
+
+async def test_garbage_does_not_pile_up_once_the_app_has_started():
+    hurry_start()
+    async with using():
+        assert gc.get_threshold()[0] <= 5_000  # 200,000 took a fifth of a second to collect
 
 
 async def test_n_shows_each_move_and_its_update():

@@ -9,7 +9,6 @@ from contextlib import suppress
 from ctypes import c_size_t
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
-_YOUNG_OBJECTS = 5_000  # a lone app lets far more garbage lie, to start sooner
 _PYTHONS_SIZES = range(512, 0, -16)  # it deals out blocks this small itself
 _MALLOCS_SIZES = (4_000, 1_000, 520, 100, 24)
 _UNBROKEN_BYTES, _MOST_HEADER_BYTES = 8_192, 32
@@ -34,7 +33,6 @@ def give_back() -> None:
 
 def seal() -> None:
     gc.collect()
-    gc.set_threshold(_YOUNG_OBJECTS)
     gc.freeze()  # or a seat's first collection would copy every shared page
     plug_gaps()  # or it would put its own objects in them, and copy a whole page for each
 

@@ -1,6 +1,5 @@
 """The entry point: picks the command, and turns errors into one line and an exit status."""
 
-import gc
 import os
 import sys
 from argparse import ArgumentParser
@@ -8,6 +7,7 @@ from importlib import import_module
 from io import TextIOWrapper
 from typing import NoReturn
 
+from tram_tui.collector import hurry_start
 from tram_tui.errors import InputError, quoted
 from tram_tui.options import listed
 
@@ -56,8 +56,7 @@ def run(words: list[str]) -> int:
 def main() -> NoReturn:
     # Nothing here multiplies big matrices, and starting BLAS's threads delays the first screen.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage.
-    gc.set_threshold(200_000)
+    hurry_start()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="replace")

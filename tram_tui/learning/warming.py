@@ -5,6 +5,7 @@ loads the result. Run as a module, this file is that process.
 """
 
 import atexit
+import gc
 import os
 import subprocess
 import sys
@@ -62,6 +63,7 @@ def warm_up_meanwhile(algorithm: Algorithm) -> None:
     def work() -> None:
         with _one_at_a_time:
             warm_up([algorithm])
+        gc.freeze()  # Numba's objects live for good, and would stall each full collection
 
     if algorithm not in _started:
         _started.add(algorithm)

@@ -1,6 +1,5 @@
 """The app: its look, and the trainer's screen."""
 
-import gc
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.theme import BUILTIN_THEMES, Theme
 
+from tram_tui.collector import keep_pauses_short
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.ui.draw.look import Look, ascii_cells, pick_look
 from tram_tui.ui.screens.trainer import Trainer
@@ -98,8 +98,7 @@ class TrainerApp(TerminalApp):
             await self.push_screen(Palette(commands, self.trainer.look), chosen)
 
     def on_ready(self) -> None:
-        # What start-up made lives for good; collecting it again would only stall a frame.
-        gc.freeze()
+        keep_pauses_short()
         # A key passes through several threads, each of which may have to wait for the worker.
         sys.setswitchinterval(0.001)
 

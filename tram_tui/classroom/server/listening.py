@@ -18,6 +18,7 @@ from tram_tui.classroom.server.processes import Processes
 from tram_tui.classroom.server.register import Register
 from tram_tui.classroom.server.state import HOST_KEY
 from tram_tui.classroom.server.terminal import ACCEPTED
+from tram_tui.collector import keep_pauses_short
 from tram_tui.errors import InputError, quoted
 from tram_tui.files import replacing
 
@@ -46,6 +47,7 @@ async def listen(
         return 2  # the nursery has said why
     lobby = Lobby(Hall(register, processes, venue.folder, venue.seats))
     acceptor = await _open(venue, lobby, key)
+    keep_pauses_short()
     opened(acceptor.get_port(), key.get_fingerprint())
 
     causes = [asyncio.create_task(event.wait()) for event in (stop, processes.lost)]
