@@ -223,17 +223,20 @@ async def test_followers_with_like_terminals_draw_a_frame_once_between_them(scho
 
 
 async def test_a_frame_with_an_old_exact_answer_is_not_passed_on(school, monkeypatch):
-    leave, left = exchange.leave, []
-    monkeypatch.setattr(exchange, "leave", lambda *frame: left.append(frame) or leave(*frame))
+    # As when the solver's thread has taken the question, and has yet to answer it.
+    monkeypatch.setattr(Answers, "pending", False)
     async with school.seat("teacher") as teacher, school.seat("ada") as ada:
+        passed_on = set()
+
+        def note_overlay(*_):
+            passed_on.add(ada.app.screen._film.develop()[1].overlay)
+
+        monkeypatch.setattr(exchange, "leave", note_overlay)
         await teacher.press("F", "o", "o", "o")
-        await ada.wait_for("visits")
-        # As when the solver's thread has taken the question, and has yet to answer it.
-        monkeypatch.setattr(Answers, "pending", False)
-        left.clear()
+        await ada.wait_for("Overlay visits")
         await teacher.press("o")
         await ada.wait_for("Overlay exact")
-        assert not left
+        assert "visits" in passed_on and "exact" not in passed_on
 
 
 async def test_followers_mirror_the_teacher_and_then_choose_whose_run_to_keep(school):
