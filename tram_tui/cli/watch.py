@@ -8,6 +8,7 @@ from tram_tui.cli.arguments import add_learners, add_world, given, recipe_from, 
 from tram_tui.debugger.setup import Setup
 from tram_tui.debugger.timeline import Timeline
 from tram_tui.errors import InputError, quoted
+from tram_tui.learning.recipe import partner_of
 from tram_tui.learning.settings import OPTIONS, SHARED
 from tram_tui.ui.capabilities import has_terminal, speaks_unicode
 from tram_tui.worlds.catalog import WORLD_OPTIONS
@@ -82,7 +83,7 @@ def setup_from(arguments: Namespace) -> Setup:
     if len(recipes) > 2:
         raise InputError(f"watch shows two learners at most, not {len(recipes)}")
     if len(recipes) == 1:
-        partner = "sarsa" if recipes[0].algo == "q-learning" else "q-learning"
+        partner = partner_of(recipes[0].algo)
         common = {name: value for name, value in recipes[0].chosen.items() if name in SHARED}
         recipes.append(recipe_from(arguments, partner).choosing(common))
     setup = Setup(world_from(arguments), tuple(recipes))

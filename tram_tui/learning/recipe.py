@@ -108,3 +108,8 @@ def settings_in_use(settings: Settings) -> Values:
     for name in names:
         names.extend(_OPENED_BY.get((name, str(settings[name])), ()))
     return {option.name: settings[option.name] for option in OPTIONS if option.name in names}
+
+
+def partner_of(algo: str) -> str:
+    """What runs out of sight beside a learner that was asked for alone."""
+    return "sarsa" if algo == "q-learning" else "q-learning"

@@ -52,12 +52,9 @@ def _prefers(seen: Seen, state: int, pair: int) -> float:
 def _counted(seen: Seen, state: int, pair: int, next_state: int) -> float:
     if seen.frame.algorithm.inside not in ("model", "planning"):
         return 0
-    counts, total = seen.frame.memory, 0
-    result = counts.first_result[pair]
-    while result:
-        total += counts.seen[result] * (counts.next_state[result] == next_state)
-        result = counts.next_result[result]
-    return total
+    counts = seen.frame.memory
+    there = (result for result in counts.results(pair) if counts.next_state[result] == next_state)
+    return sum(int(counts.seen[result]) for result in there)
 
 
 def _best_q(seen: Seen) -> Floats:

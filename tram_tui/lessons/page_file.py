@@ -8,7 +8,7 @@ from tram_tui.debugger.setup import Setup
 from tram_tui.errors import InputError, quoted
 from tram_tui.learning.algorithms import ALGORITHMS
 from tram_tui.learning.loop import Position
-from tram_tui.learning.recipe import Recipe
+from tram_tui.learning.recipe import Recipe, partner_of
 from tram_tui.learning.settings import OPTIONS, SHARED
 from tram_tui.learning.world_defaults import check_defaults
 from tram_tui.lessons.lesson import CHARTS, OVERLAYS, Page, Run, changed
@@ -99,7 +99,7 @@ def _run(table: Table, earlier: Sequence[Page]) -> Run:
                 raise InputError(f"the learners share one {common[0]}: put it in settings")
         labels.append(read_line(own, "label", 24))
     if len(recipes) == 1:  # the trainer always has a second, out of sight
-        partner = "sarsa" if recipes[0].algo == "q-learning" else "q-learning"
+        partner = partner_of(recipes[0].algo)
         recipes.append(Recipe(partner, {k: v for k, v in shared.items() if k in SHARED}))
     setup = Setup(world, tuple(recipes))
     with placed(table.place("learners" if "learners" in table else "settings")):

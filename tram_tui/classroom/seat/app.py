@@ -46,8 +46,8 @@ class SeatApp(TrainerApp):
     def __init__(self, ticket: Ticket, offer: Offer, channel: Channel, ascii_only: bool) -> None:
         self.ticket, self.offer, self.channel = ticket, offer, channel
         desk = Desk(Path(ticket.save_path))
-        opening = offer.opening if ticket.is_teacher else offer.opening_for(ticket.name)
-        run, place = desk.open_run() or Timeline(opening), desk.open_place()
+        self.opening = offer.opening if ticket.is_teacher else offer.opening_for(ticket.name)
+        run, place = desk.open_run() or Timeline(self.opening), desk.open_place()
         light = bool(place and place.light)
         super().__init__(run, single=ticket.syllabus.single, light=light, ascii_only=ascii_only)
         self._lay_out(desk, place)

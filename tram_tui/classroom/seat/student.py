@@ -52,7 +52,7 @@ class StudentApp(SeatApp):
             case Handout():
                 await self._clear_the_desk()
                 self.trainer.action_leave_lesson()
-                seed = self.offer.opening_for(self.ticket.name).settings[0].seed
+                seed = self.opening.settings[0].seed
                 self.trainer.let_run(partial(handouts.take, handout=message, seed=seed))
             case _:
                 await super().hear(message)

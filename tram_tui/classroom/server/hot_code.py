@@ -1,7 +1,7 @@
 """Moves the code that seats run onto pages of its own.
 
 Running a function writes to its code. Left where imports put it, among code that never runs, it
-would have each seat copy three times as many pages.
+would have each seat copy about a megabyte more.
 """
 
 import gc
